@@ -1,0 +1,2 @@
+class SublensError(Exception):
+    """A problem that the user can fix. Its message is one line that names the cause."""
