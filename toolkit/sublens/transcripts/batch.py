@@ -1,0 +1,125 @@
+"""The unit of work that a worker process or a cluster runs: some files in, encoded rows out."""
+
+import contextlib
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from sublens.transcripts.keys import key
+from sublens.transcripts.lines import LineReader
+from sublens.transcripts.location import META_SUFFIX, displayed, locate
+from sublens.transcripts.meta import read_meta
+from sublens.transcripts.parser import FileState, Parser
+from sublens.transcripts.rows import Cursor, Problem, Rows, Session
+
+# A smaller file is read again from its start when it changes, which costs less than storing its state.
+RESUMABLE_BYTES = 4 * 1024 * 1024
+# A larger file is read in several jobs, so that its rows never fill the memory.
+JOB_BYTES = 128 * 1024 * 1024
+_FINGERPRINT_BYTES = 16 * 1024
+UNREAD = 0
+
+
+class Job(NamedTuple):
+    path: str
+    size: int
+    signature: int
+    has_meta: bool
+    cursor: Cursor | None = None
+
+
+class Parsed(NamedTuple):
+    # Newline-delimited JSON by table.
+    tables: dict[str, bytes]
+    # These need the loading machine's view of the project folders.
+    sessions: list[Session]
+    # Files read from their start, whose earlier problems no longer hold.
+    reread_file_ids: list[int]
+    unfinished: list[Job]
+    bytes_read: int
+
+
+def parse_batch(jobs: list[Job], keeps_text: bool) -> Parsed:
+    rows, reread, unfinished, bytes_read = Rows(), [], [], 0
+    for job in jobs:
+        start, cursor = _parse_file(job, rows)
+        bytes_read += (cursor.offset or job.size) - start
+        if start == 0:
+            reread.append(cursor.file_id)
+        if cursor.signature == UNREAD and cursor.state:
+            unfinished.append(job._replace(cursor=cursor))
+        else:
+            rows.cursors.append(cursor)
+    if not keeps_text:
+        _drop_text(rows)
+    sessions, rows.sessions = rows.sessions, []
+    encoder = msgspec.json.Encoder()
+    tables = {
+        name: encoder.encode_lines(table.values() if isinstance(table, dict) else table)
+        for name, table in msgspec.structs.asdict(rows).items()
+        if table
+    }
+    return Parsed(tables, sessions, reread, unfinished, bytes_read)
+
+
+def problem_row(path: str, line: int | None, problem: str) -> Problem:
+    return Problem(key(f"{path} {line} {problem}"), key(path), displayed(path), line, problem)
+
+
+def _parse_file(job: Job, rows: Rows) -> tuple[int, Cursor]:
+    """Where reading began, and where it stands now."""
+
+    def report(line: int | None, problem: str) -> None:
+        rows.problems.append(problem_row(job.path, line, problem))
+
+    location, state = locate(job.path), FileState()
+    start, cursor = 0, Cursor(key(job.path), job.signature)
+    try:
+        # The client may delete a file at any moment, and that is no problem.
+        with contextlib.suppress(FileNotFoundError), open(job.path, "rb", buffering=0) as file:
+            known = job.cursor
+            if known and known.state and known.offset and known.fingerprint == _fingerprint(file, known.offset):
+                start, state = known.offset, msgspec.json.decode(known.state, type=FileState)
+            reader, parser = LineReader(file, start, report), Parser(location, state, rows, report)
+            for records in reader.blocks():
+                parser.read(records)
+                if reader.offset - start >= JOB_BYTES:
+                    cursor.signature = UNREAD
+                    break
+            parser.finish()
+            if reader.offset >= RESUMABLE_BYTES or cursor.signature == UNREAD:
+                cursor.offset, cursor.fingerprint = reader.offset, _fingerprint(file, reader.offset)
+                cursor.state = msgspec.json.encode(state).decode()
+        if job.has_meta:
+            thread = state.agents.get(location.agent_id or "")
+            with contextlib.suppress(FileNotFoundError):
+                if content := Path(job.path.removesuffix(".jsonl") + META_SUFFIX).read_bytes():
+                    read_meta(rows, content, location, thread.session_id if thread else location.session_id)
+    except OSError as error:
+        report(None, f"the file cannot be read ({error.strerror})")
+        cursor = Cursor(cursor.file_id, UNREAD)
+    except (ValueError, RecursionError) as error:
+        report(None, f"its meta file cannot be read ({error})")
+    return start, cursor
+
+
+def _fingerprint(file: BinaryIO, offset: int) -> int:
+    """Tells an append from a rewrite by the two ends of what was read before."""
+    length = min(offset, _FINGERPRINT_BYTES)
+    file.seek(0)
+    head = file.read(length)
+    file.seek(offset - length)
+    return xxh3_64_intdigest(head + file.read(length)) >> 1
+
+
+def _drop_text(rows: Rows) -> None:
+    for prompt in rows.prompts:
+        prompt.text = None
+    for call in rows.calls:
+        call.task_label = None
+    for thread in rows.threads:
+        thread.task_label = None
+    for result in rows.call_results:
+        result.refusal_detail = None

@@ -1,0 +1,89 @@
+"""Streams the records of a JSONL file in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from sublens.transcripts.records import Record
+from sublens.transcripts.repair import salvage
+
+BLOCK_BYTES = 512 * 1024
+MAX_LINE_BYTES = 64 * 1024 * 1024
+_FAILURES = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_decoder = msgspec.json.Decoder(Record)
+
+
+class LineReader:
+    """Reads from `offset`, which always stands just after the last record that was handed out."""
+
+    def __init__(self, file: BinaryIO, offset: int, report: Callable[[int, str], None]) -> None:
+        self.offset = offset
+        self._file = file
+        self._report = report
+        self._counted_bytes = 0
+        self._counted_lines = 0
+
+    def blocks(self) -> Iterator[list[Record]]:
+        size = BLOCK_BYTES
+        while True:
+            self._file.seek(self.offset)
+            block = self._file.read(size)
+            if end := block.rfind(b"\n") + 1:
+                records = self._decode(block, end)
+                self.offset += end
+                yield records
+                if end == len(block) < size:
+                    return
+                size = BLOCK_BYTES
+            elif len(block) < size:
+                yield self._decode_unterminated(block)
+                return
+            elif size < MAX_LINE_BYTES:
+                size = min(size * 4, MAX_LINE_BYTES)
+            else:
+                self._problem(self.offset, f"the line is longer than {MAX_LINE_BYTES >> 20} MB")
+                if not self._skip_line():
+                    return
+
+    def _decode(self, block: bytes, end: int) -> list[Record]:
+        try:
+            return _decoder.decode_lines(memoryview(block)[:end])
+        except _FAILURES:
+            pass
+        records, position = [], self.offset
+        for line in block[: end - 1].split(b"\n"):
+            try:
+                records.append(_decoder.decode(line))
+            except _FAILURES:
+                for found in salvage(line):
+                    if isinstance(found, str):
+                        self._problem(position, found)
+                    else:
+                        records.append(found)
+            position += len(line) + 1
+        return records
+
+    def _decode_unterminated(self, line: bytes) -> list[Record]:
+        """A last line with no newline counts if it parses; otherwise it is still being written."""
+        if any(isinstance(found, str) and "not valid JSON" in found for found in salvage(line)):
+            return []
+        records = self._decode(line + b"\n", len(line) + 1)
+        self.offset += len(line)
+        return records
+
+    def _skip_line(self) -> bool:
+        self._file.seek(self.offset + MAX_LINE_BYTES)
+        while block := self._file.read(BLOCK_BYTES):
+            if (newline := block.find(b"\n")) >= 0:
+                self.offset = self._file.tell() - len(block) + newline + 1
+                return True
+        return False
+
+    def _problem(self, position: int, problem: str) -> None:
+        # Lines are counted only now, since most files have no problem to number.
+        self._file.seek(self._counted_bytes)
+        while block := self._file.read(min(BLOCK_BYTES, position - self._counted_bytes)):
+            self._counted_bytes += len(block)
+            self._counted_lines += block.count(b"\n")
+        self._report(self._counted_lines + 1, problem)

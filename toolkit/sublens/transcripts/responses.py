@@ -1,0 +1,152 @@
+"""Assistant lines: billed turns, and the tool calls in them."""
+
+import re
+
+import msgspec
+
+from sublens.transcripts.keys import key
+from sublens.transcripts.passages import add_plan_mode, instruction_file_name
+from sublens.transcripts.records import Block, Message, Record, ToolInput, Usage
+from sublens.transcripts.repair import decode_part
+from sublens.transcripts.rows import REPLAY, Call, Rows, Thread, ToolCall, Turn
+from sublens.transcripts.secrets import masked
+from sublens.transcripts.thread import LABEL_LIMIT, ThreadState, add_link, add_name
+
+DELEGATING_TOOLS = frozenset({"Agent", "Task"})
+_NOTABLE_TOOLS = DELEGATING_TOOLS | {"Read", "EnterPlanMode"}
+_NO_USAGE = Usage()
+_MARKDOWN_PATH = re.compile(rb'\.md"')
+_input = msgspec.json.Decoder(ToolInput)
+
+
+def read_response(rows: Rows, thread: ThreadState, record: Record, message: Message) -> None:
+    thread.last_at = record.timestamp
+    if message.model == "<synthetic>":
+        if record.is_api_error_message:
+            thread.outcome = "failed"
+        return
+    usage = message.usage or _NO_USAGE
+    turn = thread.turn
+    # A response is one line per block. Some gateways give all responses one id; the counts tell them apart.
+    if (
+        turn is None
+        or turn.message_id != message.id
+        or turn.input_tokens != usage.input_tokens
+        or (turn.cache_read_tokens or 0) != (usage.cache_read_input_tokens or 0)
+        or (turn.cache_write_tokens or 0) != (usage.cache_creation_input_tokens or 0)
+        or (message.id is None and turn.input_tokens is None)
+    ):
+        turn = thread.turn = add_turn(rows, thread, record, message.id, message.model, usage)
+        thread.is_answered = True
+        if record.attribution_agent and not thread.has_type and thread.agent_id:
+            thread.has_type = True
+            rows.threads.append(
+                Thread(thread.thread_id, thread.session_id, thread.agent_id, agent_type=record.attribution_agent)
+            )
+    elif usage.output_tokens and usage.output_tokens > (turn.output_tokens or 0):
+        turn.output_tokens = usage.output_tokens
+    # 1.0 clients wrote no stop reason in subagents, but wrote their lines after the response had ended.
+    if message.stop_reason or (record.is_sidechain and (record.version or "").startswith("1.0.")):
+        turn.is_output_final = True
+    thread.outcome = "completed" if message.stop_reason == "end_turn" else "unfinished"
+    if usage.server_tool_use and usage.server_tool_use.web_search_requests:
+        turn.web_searches = usage.server_tool_use.web_search_requests
+    if usage.iterations:
+        for index, step in enumerate(usage.iterations):
+            if step.type == "advisor_message":
+                advice = add_turn(rows, thread, record, message.id, step.model, step, f" advisor {index}")
+                advice.kind, advice.is_output_final, advice.requested_model = "advisor", True, None
+    if isinstance(message.content, list):
+        for block in message.content:
+            if block.type == "tool_use" and block.id:
+                call = thread.open_calls[block.id] = ToolCall(block.id, turn.turn_id, block.name, record.timestamp)
+                rows.tool_calls.append(call)
+                if block.name in _NOTABLE_TOOLS:
+                    _read_notable_call(rows, thread, record, block, block.id)
+
+
+def add_turn(
+    rows: Rows,
+    thread: ThreadState,
+    record: Record,
+    message_id: str | None,
+    model: str | None,
+    usage: Usage,
+    part: str = "",
+) -> Turn:
+    fresh, read, write = usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+    if fresh is not None:
+        # An API with no cache leaves these out.
+        read, write = read or 0, write or 0
+    turn = Turn(
+        key(f"{message_id or record.uuid} {fresh} {read} {write}{part}"),
+        message_id,
+        thread.thread_id,
+        REPLAY if thread.is_replaying else thread.copy_rank(record),
+        thread.prompt_id,
+        model,
+        record.timestamp,
+        fresh,
+        usage.output_tokens,
+        read,
+        write,
+        (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or None,
+    )
+    turn.requested_model, turn.speed = record.requested_model, usage.speed
+    if usage.inference_geo and usage.inference_geo != "not_available":
+        turn.geo = usage.inference_geo
+    if record.effort is not None:
+        turn.effort = str(record.effort)
+    rows.turns.append(turn)
+    return turn
+
+
+def _read_notable_call(rows: Rows, thread: ThreadState, record: Record, block: Block, tool_use_id: str) -> None:
+    if block.name == "Read":
+        if _MARKDOWN_PATH.search(block.input) and (  # type: ignore[call-overload]
+            name := instruction_file_name(_string(_arguments(block).file_path) or "")
+        ):
+            thread.instruction_reads[tool_use_id] = name
+    elif block.name == "EnterPlanMode":
+        add_plan_mode(rows, thread, record)
+    else:
+        _add_call(rows, thread, record, tool_use_id, _arguments(block))
+
+
+def _add_call(rows: Rows, thread: ThreadState, record: Record, tool_use_id: str, arguments: ToolInput) -> None:
+    task, resumed = _string(arguments.prompt), _string(arguments.resume)
+    agent_type, label, model = (
+        text and masked(text, LABEL_LIMIT)
+        for text in map(_string, (arguments.subagent_type, arguments.description, arguments.model))
+    )
+    rows.calls.append(
+        Call(
+            tool_use_id,
+            thread.thread_id,
+            thread.context_id,
+            REPLAY if thread.is_replaying else thread.copy_rank(record),
+            thread.prompt_id,
+            record.timestamp,
+            is_resume=resumed is not None,
+            agent_type=agent_type,
+            model=model,
+            task_label=label,
+            task_hash=key(task.strip()) if task else None,
+            client_version=record.version,
+        )
+    )
+    add_name(rows, agent_type or "general-purpose")
+    if resumed:
+        add_link(rows, thread.child_id(resumed), tool_use_id)
+
+
+def _arguments(block: Block) -> ToolInput:
+    try:
+        return decode_part(_input, block.input)
+    except ValueError:
+        # The client refuses such a call, and its result says so.
+        return ToolInput()
+
+
+def _string(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
