@@ -12,12 +12,12 @@ _TIMEOUT_SECONDS = 30
 _FILE_MODES = (b"100644", b"100755")
 
 # The repository may be a stranger's. Its config could name a program as a file monitor, hook, pager,
-# signature checker, diff driver, or transport for fetching a missing object, so each is switched off.
+# signature checker, diff or merge driver, or transport for a missing object, so each is switched off.
 _OPTIONS = ("--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "log.follow=false")
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
 _LOG = (
-    "log --stdin --first-parent -m --reverse --root --raw --no-abbrev --no-renames -z --format=%ct"
-    " --encoding=UTF-8 --no-color --no-notes --no-show-signature --no-ext-diff --no-textconv"
+    "log --stdin --first-parent --diff-merges=first-parent --reverse --root --raw --no-abbrev -z --format=%ct"
+    " --encoding=UTF-8 --no-renames --no-color --no-notes --no-show-signature --no-ext-diff --no-textconv"
 )
 
 

@@ -129,11 +129,11 @@ class _Builder:
                     raise InvalidYaml("a value goes on without indentation", self._first_line + index)
 
     def _comment(self) -> str:
-        event: Any = self._event
-        if event.__class__ is not yaml.ScalarEvent or event.style or event.end_mark.line >= len(self._lines):
+        end = self._event.end_mark
+        if not isinstance(self._event, yaml.ScalarEvent) or self._event.style or end.line >= len(self._lines):
             return ""
         # A bounded slice, since one line can hold any number of keys.
-        rest: str = self._lines[event.end_mark.line][event.end_mark.column : event.end_mark.column + 200]
+        rest: str = self._lines[end.line][end.column : end.column + 200]
         return rest.strip().translate(_UNMASK) if rest.lstrip().startswith("#") else ""
 
     def _grow(self, size: int, depth: int) -> None:
