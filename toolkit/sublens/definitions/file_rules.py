@@ -116,8 +116,10 @@ def _tools(frontmatter: Frontmatter) -> Iterator[_Fault]:
             fix = "To refuse only some uses, move the rule to permissions.deny in the settings."
             yield _Fault(frontmatter.line_of("disallowedTools"), "warning", "tool-removed", message, fix)
     if "tools" in fields and not wanted:
-        message = "`tools` names nothing, so the agent is offered as having all tools."
-        yield _Fault(line, "warning", "empty-tools", message, "List them, as in `tools: Read, Grep`.")
+        effect = "runs with none, yet is" if fields["tools"] == [] else "is"
+        message = f"`tools` names no tool, so the agent {effect} offered to the model as having all tools."
+        fix = "List them, as in `tools: Read, Grep`, or remove the key to give it all."
+        yield _Fault(line, "warning", "empty-tools", message, fix)
     given = wanted + (["Read", "Write", "Edit"] if fields.get("memory") else [])
     if wanted and not any(may_resolve(tool) and tool not in removed for tool in given):
         message = f"The agent cannot start: none of its tools resolves ({_short(', '.join(wanted))})."

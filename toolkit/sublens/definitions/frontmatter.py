@@ -1,12 +1,13 @@
 """Cuts the frontmatter out of a definition and reads it, with the client's quirks."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sublens.definitions.yaml_values import InvalidYaml, Key, read_yaml
 
 _OPENING = re.compile(r"---\s*\n")
-_FIELD = re.compile(r"([a-zA-Z_-]+):\s+(\S.*)")
+_FIELD = re.compile(r"([a-zA-Z_-]+):\s+(\S[^\r]*)")
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 
 
@@ -31,7 +32,7 @@ class Frontmatter(NamedTuple):
 
 def read_frontmatter(content: bytes) -> Frontmatter:
     """The frontmatter of a file. Raises `Unloadable` where the client finds none that it can read."""
-    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = content.decode("utf-8-sig", "replace")
     if not (opening := _OPENING.match(text)):
         if content.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise Unloadable("it is saved as UTF-16", "Save it as UTF-8.")
@@ -40,7 +41,7 @@ def read_frontmatter(content: bytes) -> Frontmatter:
         raise Unloadable("it has no frontmatter", "Start it with name and description between two --- lines.")
     if (end := text.find("---", opening.end())) < 0:
         raise Unloadable("its frontmatter is never closed", "Add a --- line after the last field.")
-    block, first_line = text[opening.end() : end].replace("\r", "\n"), opening[0].count("\n") + 1
+    block, first_line = text[opening.end() : end], opening[0].count("\n") + 1
     early_end = None if text[end - 1] == "\n" else first_line + block.count("\n")
     try:
         fields, keys = _read_or_repair(block, first_line)
@@ -59,16 +60,21 @@ def read_frontmatter(content: bytes) -> Frontmatter:
 
 
 def _read_or_repair(block: str, first_line: int) -> tuple[Any, list[Key]]:
-    """The client's second try quotes one-line values and turns indenting tabs into spaces."""
-    try:
-        return read_yaml(block, first_line)
-    except InvalidYaml as first_error:
-        lines = block.split("\n")
+    errors = []
+    for attempt in _attempts(block):
         try:
-            return read_yaml("\n".join(map(_repaired, lines)), first_line)
-        except InvalidYaml as second_error:
-            # The repair mends some lines and breaks block values, so the later error is the real one.
-            raise max(first_error, second_error, key=lambda error: error.line) from None
+            return read_yaml(attempt, first_line)
+        except InvalidYaml as error:
+            errors.append(error)
+    # A repair mends some lines and breaks others, so the attempt that got furthest has the real error.
+    raise max(errors, key=lambda error: error.line)
+
+
+def _attempts(block: str) -> Iterator[str]:
+    """The client retries with one-line values quoted and tabs as spaces, and then without CRLF too."""
+    yield block
+    for text in dict.fromkeys((block, block.replace("\r\n", "\n"))):
+        yield "\n".join(map(_repaired, text.split("\n")))
 
 
 def _repaired(line: str) -> str:
@@ -85,7 +91,7 @@ def _repaired(line: str) -> str:
 
 def _is_valid(text: str) -> bool:
     try:
-        read_yaml(text.replace("\r", "\n"), 1)
+        read_yaml(text, 1)
     except InvalidYaml:
         return False
     return True

@@ -63,7 +63,8 @@ class _Builder:
     def __init__(self, text: str, first_line: int) -> None:
         self.keys: list[Key] = []
         self._events = yaml.parse(text, Loader=yaml.CBaseLoader)
-        self._lines = text.split("\n")
+        self._lines = re.split(r"\r\n?|\n", text)
+        self._has_crlf = "\r\n" in text
         self._first_line = first_line
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = 0
@@ -92,7 +93,7 @@ class _Builder:
         self._deepest = 0
         self._grow(1 + len(getattr(start, "value", "")), depth)
         if isinstance(start, yaml.ScalarEvent):
-            value = _scalar(start)
+            value = _scalar(self._unfolded(start) if self._has_crlf else start)
         elif isinstance(start, yaml.MappingStartEvent):
             value = self._mapping(depth)
         else:
@@ -120,6 +121,16 @@ class _Builder:
                 self._require_indented(value_event)
                 self.keys.append(Key(key, self._first_line + key_event.start_mark.line, self._comment()))
         return mapping
+
+    def _unfolded(self, scalar: Any) -> Any:
+        """Inside quotes, the client keeps a CRLF as a line break where YAML makes it a space."""
+        start, end = scalar.start_mark, scalar.end_mark
+        if scalar.style not in ("'", '"') or start.line == end.line:
+            return scalar
+        lines = [*self._lines[start.line : end.line], self._lines[end.line][: end.column]]
+        source = re.sub(r"(?<!\\)\n\s*", r"\n\g<0>", "\n".join(lines)[start.column :])
+        events = yaml.parse(source, Loader=yaml.CBaseLoader)
+        return next(event for event in events if isinstance(event, yaml.ScalarEvent))
 
     def _require_indented(self, start: Any) -> None:
         """libyaml lets a quoted or bracketed value go on at the margin. The client does not."""
