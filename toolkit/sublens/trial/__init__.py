@@ -1,0 +1,1 @@
+"""Replays past prompts through Claude Code to compare descriptions of an agent."""
