@@ -78,29 +78,32 @@ def _read_compaction(rows: Rows, thread: ThreadState, record: Record, attachment
 
 
 def _read_listing(rows: Rows, thread: ThreadState, record: Record, listing: Attachment) -> None:
-    roster, descriptions = _roster(
-        tuple(listing.added_types or ()),
-        tuple(listing.added_lines or ()),
-        tuple(listing.removed_types or ()),
-        None if listing.built_in_types is None else tuple(listing.built_in_types),
-    )
-    if roster.roster_id not in rows.rosters:
-        rows.rosters[roster.roster_id] = roster
-        for description in descriptions:
+    built_in = None if listing.built_in_types is None else tuple(listing.built_in_types)
+    added = _descriptions(tuple(listing.added_types or ()), tuple(listing.added_lines or ()), built_in)
+    if listing.is_initial:
+        thread.offered, thread.has_full_listing = {}, True
+    for name in listing.removed_types or ():
+        thread.offered.pop(name, None)
+    for description in added:
+        thread.offered[description.agent_type] = description.description_id
+        if description.description_id not in rows.descriptions:
             rows.descriptions[description.description_id] = description
             add_name(rows, description.agent_type)
+    description_ids = sorted(thread.offered.values())
+    roster_id = key(" ".join(description_ids))
+    rows.rosters[roster_id] = Roster(roster_id, description_ids)
     # A listing between a prompt and its response was on offer at that prompt.
     effective_at = record.timestamp if thread.is_answered else thread.prompt_at
     listing_id = key(f"{thread.context_id} {record.uuid}")
     rows.listings.append(
-        Listing(listing_id, thread.context_id, record.timestamp, effective_at, bool(listing.is_initial), roster.roster_id)
+        Listing(listing_id, thread.context_id, record.timestamp, effective_at, thread.has_full_listing, roster_id)
     )
 
 
 @lru_cache(maxsize=256)
-def _roster(
-    names: tuple[str, ...], lines: tuple[str, ...], removed: tuple[str, ...], built_in: tuple[str, ...] | None
-) -> tuple[Roster, list[Description]]:
+def _descriptions(
+    names: tuple[str, ...], lines: tuple[str, ...], built_in: tuple[str, ...] | None
+) -> list[Description]:
     descriptions = []
     for name, line in zip(names, lines, strict=True):
         text = line.removeprefix(f"- {name}: ")
@@ -108,8 +111,7 @@ def _roster(
         if text.endswith(")") and " (Tools: " in text:
             text = text.rpartition(" (Tools: ")[0]
         descriptions.append(description_row(name, text, None if built_in is None else name in built_in))
-    added = [description.description_id for description in descriptions]
-    return Roster(key(repr((added, removed, built_in))), added, list(removed)), descriptions
+    return descriptions
 
 
 def description_row(agent_type: str, text: str, is_built_in: bool | None) -> Description:

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from sublens.transcripts.keys import key
 from sublens.transcripts.lines import LineReader
-from sublens.transcripts.location import META_SUFFIX, displayed, locate
+from sublens.transcripts.location import META_SUFFIX, UNREAD, Job, displayed, locate
 from sublens.transcripts.meta import read_meta
 from sublens.transcripts.parser import FileState, Parser
 from sublens.transcripts.rows import Cursor, Problem, Rows, Session
@@ -19,15 +19,6 @@ RESUMABLE_BYTES = 4 * 1024 * 1024
 # A larger file is read in several jobs, so that its rows never fill the memory.
 JOB_BYTES = 128 * 1024 * 1024
 _FINGERPRINT_BYTES = 16 * 1024
-UNREAD = 0
-
-
-class Job(NamedTuple):
-    path: str
-    size: int
-    signature: int
-    has_meta: bool
-    cursor: Cursor | None = None
 
 
 class Parsed(NamedTuple):

@@ -1,14 +1,27 @@
-"""What a file's path says about it."""
+"""A transcript file, and what its path says about it."""
 
 import os
 import re
 from typing import NamedTuple
 
 from sublens.transcripts.keys import key
+from sublens.transcripts.rows import Cursor
 
 META_SUFFIX = ".meta.json"
 COMPACTION_FILE = "calls.jsonl.record"
+# The signature of a file that has to be read whether it changed or not.
+UNREAD = 0
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class Job(NamedTuple):
+    """A file to read."""
+
+    path: str
+    size: int
+    signature: int
+    has_meta: bool
+    cursor: Cursor | None = None
 
 
 class Location(NamedTuple):

@@ -45,6 +45,9 @@ class Parser:
         self._state = state
         self._rows = rows
         self._report = report
+        # Each reading announces the threads that it meets, in case `forget` has removed them since.
+        self._main: ThreadState | None = None
+        self._agents: dict[str, ThreadState] = {}
         self._progress_links: set[tuple[str, str | None]] = set()
         # Rows that were still open when the state was saved may be completed now, so they go out again.
         for thread in filter(None, (state.main, *state.agents.values())):
@@ -102,7 +105,7 @@ class Parser:
         """Progress records embed copies of a subagent's lines: its only trace once its file is gone."""
         if not isinstance(copy, Record) or copy.message is None:
             return
-        thread = self._state.agents.get(agent_id)
+        thread = self._agents.get(agent_id)
         if thread is None:
             copy.session_id, copy.version = record.session_id, record.version
             thread = self._start_agent(agent_id, copy, has_transcript=False)
@@ -115,16 +118,15 @@ class Parser:
             read_user_line(self._rows, thread, copy, copy.message)
 
     def _thread(self, record: Record) -> ThreadState:
-        state = self._state
         agent_id = self._location.agent_id
         if agent_id is None:
             if not record.is_sidechain:
-                main = state.main
+                main = self._main
                 if main is not None and (main.session_id == record.session_id or record.session_id is None):
                     return main
                 return self._enter_session(record)
             agent_id = record.agent_id or self._chain(record)
-        return state.agents.get(agent_id) or self._start_agent(agent_id, record, has_transcript=True)
+        return self._agents.get(agent_id) or self._start_agent(agent_id, record, has_transcript=True)
 
     def _chain(self, record: Record) -> str:
         chains = self._state.chains
@@ -135,9 +137,10 @@ class Parser:
     def _enter_session(self, record: Record) -> ThreadState:
         """The request in progress carries over when the session id changes within a file."""
         state, location = self._state, self._location
-        session_id = record.session_id or location.session_id
+        session_id = record.session_id or (state.main or location).session_id
         thread_id = thread_key(session_id)
-        main = state.main = state.main or ThreadState(session_id, None, thread_id, thread_id, ORIGINAL, state.opened_at)
+        main = state.main or ThreadState(session_id, None, thread_id, thread_id, ORIGINAL, state.opened_at)
+        state.main = self._main = main
         main.session_id, main.thread_id = session_id, thread_id
         main.context_id = thread_key(location.session_id) if location.is_named_after_session else thread_id
         main.base_rank = ORIGINAL if main.context_id == thread_id else COPIED_SESSION
@@ -147,16 +150,18 @@ class Parser:
 
     def _start_agent(self, agent_id: str, record: Record, *, has_transcript: bool) -> ThreadState:
         state, location = self._state, self._location
-        session_id = record.session_id or location.session_id
-        thread_id = thread_key(session_id, agent_id)
-        is_helper = _INTERNAL_AGENT.match(agent_id) is not None
-        thread = ThreadState(session_id, agent_id, thread_id, thread_id, REPLAY if is_helper else SUBAGENT)
-        thread.is_replaying = state.is_fork
-        state.agents[agent_id] = thread
-        row = Thread(thread_id, session_id, agent_id, record.timestamp, record.uuid, client_version=record.version)
-        # Some warm-ups are one reply with no prompt.
-        if is_helper or (has_transcript and record.type == "assistant" and not state.is_fork):
-            row.origin = "internal"
+        thread = state.agents.get(agent_id)
+        session_id = thread.session_id if thread else record.session_id or location.session_id
+        row = Thread(thread_key(session_id, agent_id), session_id, agent_id)
+        if thread is None:
+            row.started_at, row.first_uuid, row.client_version = record.timestamp, record.uuid, record.version
+            is_helper = _INTERNAL_AGENT.match(agent_id) is not None
+            # Some warm-ups are one reply with no prompt.
+            if is_helper or (has_transcript and record.type == "assistant" and not state.is_fork):
+                row.origin = "internal"
+            thread = ThreadState(session_id, agent_id, row.thread_id, row.thread_id, REPLAY if is_helper else SUBAGENT)
+            thread.is_replaying = state.is_fork
+        state.agents[agent_id] = self._agents[agent_id] = thread
         if has_transcript:
             row.file, row.has_transcript, row.workflow_id = location.file, True, location.workflow_id
             self._add_session(session_id, record, is_from_subagent=True)

@@ -122,7 +122,9 @@ def end_local_command(rows: Rows, thread: ThreadState, record: Record) -> None:
 
 def _read_task(rows: Rows, thread: ThreadState, record: Record, text: str) -> None:
     thread.has_task = True
-    row = Thread(thread.thread_id, thread.session_id, thread.agent_id, task_hash=key(text))
+    if text.startswith("<teammate-message"):
+        text = text.partition(">")[2].removesuffix("</teammate-message>")
+    row = Thread(thread.thread_id, thread.session_id, thread.agent_id, task_id=thread.task_id(text))
     if text == "Warmup":
         row.origin = "internal"
     elif text.startswith(SKILL_OPENING):

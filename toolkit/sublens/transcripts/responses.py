@@ -131,13 +131,14 @@ def _add_call(rows: Rows, thread: ThreadState, record: Record, tool_use_id: str,
             agent_type=agent_type,
             model=model,
             task_label=label,
-            task_hash=key(task.strip()) if task else None,
             client_version=record.version,
         )
     )
     add_name(rows, agent_type or "general-purpose")
     if resumed:
         add_link(rows, thread.child_id(resumed), tool_use_id)
+    elif task:
+        add_link(rows, thread.task_id(task), tool_use_id)
 
 
 def _arguments(block: Block) -> ToolInput:

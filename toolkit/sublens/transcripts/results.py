@@ -73,6 +73,7 @@ def add_launch(
     launched = Thread(thread.child_id(agent_id), thread.session_id, agent_id, origin=origin)
     launched.parent_thread_id, launched.is_background = thread.thread_id, is_background
     rows.threads.append(launched)
+    add_link(rows, launched.thread_id, f"launch {record.uuid}")
     _add_ending(rows, launched.thread_id, record, "unfinished", "launch", "")
 
 

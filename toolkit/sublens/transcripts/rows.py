@@ -31,8 +31,9 @@ class Session(Row):
     # The store adds the rest.
     folder: str | None = None
     remote: str | None = None
-    project_key: str | None = None
-    project_name: str | None = None
+    folder_id: int | None = None
+    folder_name: str | None = None
+    place_id: int | None = None
     member: str | None = None
     is_from_bundle: bool | None = None
 
@@ -57,7 +58,7 @@ class Thread(Row):
     is_stopped: bool | None = None
     workflow_id: str | None = None
     task_label: str | None = None
-    task_hash: int | None = None
+    task_id: int | None = None
 
 
 class Prompt(Row):
@@ -120,7 +121,6 @@ class Call(Row):
     agent_type: str | None = None
     model: str | None = None
     task_label: str | None = None
-    task_hash: int | None = None
     client_version: str | None = None
 
 
@@ -141,7 +141,10 @@ class CallResult(Row):
 
 
 class Link(Row):
-    """Evidence that a call started or resumed a thread."""
+    """Evidence that a call, or some other launch, started or resumed a thread.
+
+    Where only the text of the task ties the two, `thread_id` holds the thread's `task_id`.
+    """
 
     link_id: int
     thread_id: int
@@ -190,16 +193,16 @@ class Listing(Row):
     context_id: int
     listed_at: datetime | None
     effective_at: datetime | None
-    is_initial: bool
+    # False for a change to a listing that the file no longer has.
+    is_complete: bool
     roster_id: int
 
 
 class Roster(Row):
-    """The content of a listing, which most sessions share."""
+    """The descriptions on offer after a listing. Most sessions share one."""
 
     roster_id: int
-    added: list[str]
-    removed: list[str]
+    description_ids: list[str]
 
 
 class Description(Row):

@@ -48,3 +48,15 @@ def masked(text: str, limit: int) -> str:
         parts += [text[position:start], MASK]
         position = end
     return "".join([*parts, text[position:limit]])
+
+
+def masked_values(value: object, name: str = "") -> object:
+    """Masks throughout parsed settings, where a secret is told by its key or by standing in `env` or `headers`."""
+    if isinstance(value, dict):
+        is_private = name in ("env", "headers")
+        return {key: MASK if is_private else masked_values(item, str(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked_values(item, name) for item in value]
+    if not isinstance(value, str):
+        return value
+    return MASK if re.search(r"(?i)(?:password|secret|token|key)$", name) else masked(value, len(value))

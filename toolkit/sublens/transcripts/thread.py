@@ -44,6 +44,8 @@ class ThreadState(Struct):
     open_calls: dict[str, ToolCall] = {}
     instruction_reads: dict[str, str] = {}
     compaction_model: str | None = None
+    offered: dict[str, str] = {}
+    has_full_listing: bool = False
 
     def copy_rank(self, record: Record) -> int:
         opened_at, at = self.opened_at, record.timestamp
@@ -53,6 +55,9 @@ class ThreadState(Struct):
 
     def child_id(self, agent_id: str) -> int:
         return thread_key(self.session_id, agent_id)
+
+    def task_id(self, task: str) -> int:
+        return key(f"{self.session_id} {task.strip()}")
 
 
 def add_link(rows: Rows, thread_id: int, tool_use_id: str) -> None:

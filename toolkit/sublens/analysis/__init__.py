@@ -1,0 +1,1 @@
+"""One module per question. Each function takes a `Scope` and returns frames; none draws."""

@@ -1,0 +1,95 @@
+"""Prints a frame so that text from transcripts stays text."""
+
+import csv
+import json
+import sys
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from math import isfinite
+from typing import TYPE_CHECKING
+
+import click
+
+from sublens.text import printable
+
+if TYPE_CHECKING:
+    from sublens.analysis.scope import Frame
+
+# A spreadsheet runs a cell that starts with one of these.
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def print_frame(frame: "Frame", format_: str = "table") -> None:
+    if format_ == "json":
+        rows = (printable_json(json.dumps(_plain(row), ensure_ascii=False)) for row in frame.iter_rows(named=True))
+        click.echo("[" + ",\n ".join(rows) + "]")
+    elif format_ == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerows([_csv_cell(value) for value in row] for row in (frame.columns, *frame.iter_rows()))
+    elif frame.width:
+        _print_table(frame)
+
+
+def printable_json(text: str) -> str:
+    """JSON leaves some control characters raw; as escapes they keep their value and lose their effect."""
+    return text if text.isprintable() else "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
+
+
+def _plain(value: object) -> object:
+    match value:
+        case dict():
+            return {key: _plain(item) for key, item in value.items()}
+        case list():
+            return [_plain(item) for item in value]
+        case float() | Decimal():
+            return float(value) if isfinite(value) else None
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            return value.total_seconds()
+        case bytes():
+            return value.hex()
+    return value
+
+
+def _csv_cell(value: object) -> object:
+    value = _plain(value)
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return value
+    text = "\n".join(map(printable, value.split("\n")))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _table_cell(name: str, value: object) -> str:
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).lower()
+        case float() if name.endswith("_usd"):
+            return f"{value:,.3f}"
+        case float() if name.endswith(("share", "rate")):
+            return f"{value:.1%}"
+        case float():
+            return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:.6g}"
+        case int() if not name.endswith(("_id", "year")):
+            return f"{value:,}"
+        case datetime():
+            return value.isoformat(" ", "seconds")
+    return printable(str(value))
+
+
+def _print_table(frame: "Frame") -> None:
+    """Nothing is cut or wrapped, so the output suits a pager or grep. Japanese letters take two cells."""
+    from rich.cells import cell_len
+
+    columns = []
+    for series in frame.iter_columns():
+        cells = [printable(series.name), *(_table_cell(series.name, value) for value in series.to_list())]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "─" * width)
+        padded = ((cell, " " * (width - cell_len(cell))) for cell in cells)
+        columns.append([pad + cell if series.dtype.is_numeric() else cell + pad for cell, pad in padded])
+    click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))

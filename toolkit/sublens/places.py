@@ -1,0 +1,34 @@
+"""Where sublens keeps its own files."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_config_path, user_data_path
+
+_PACKAGE = Path(__file__).parent
+
+
+def data_folder() -> Path:
+    return user_data_path("sublens", appauthor=False)
+
+
+def config_folder() -> Path:
+    chosen = os.environ.get("SUBLENS_CONFIG_DIR")
+    return Path(chosen).expanduser() if chosen else user_config_path("sublens", appauthor=False)
+
+
+def database(db: str | os.PathLike[str] | None, *, sample: bool = False) -> Path:
+    """The file asked for, else the sample's own, else SUBLENS_DB, else the user's archive."""
+    if db is None and not sample:
+        db = os.environ.get("SUBLENS_DB") or None
+    chosen = Path(db).expanduser() if db else data_folder() / ("sample.duckdb" if sample else "archive.duckdb")
+    return Path(os.path.realpath(chosen))
+
+
+def shipped(name: str) -> Path:
+    """A top-level folder of the repository. The wheel carries it inside the package."""
+    return _PACKAGE / name if (_PACKAGE / name).is_dir() else _PACKAGE.parents[1] / name
+
+
+def sample_folder() -> Path:
+    return shipped("sample_data") / "claude"

@@ -1,0 +1,16 @@
+-- Resuming and branching repeat one run under several sessions. Threads are one run if they share
+-- what started them, or an agent id and a first line.
+create or replace temp table thread_runs as
+with starts as (
+    select thread_id, arg_min(tool_use_id, (c.is_resume, c.called_at, tool_use_id)) as started_by
+    from _derived.thread_calls l
+    left join (select tool_use_id, is_resume, called_at from _facts.calls) c using (tool_use_id)
+    group by thread_id
+),
+copies as (
+    select t.*, coalesce(t.first_uuid, t.session_id) || t.agent_id as opening,
+           min(s.started_by) over (partition by opening) as started_by
+    from _facts.threads t left join starts s using (thread_id)
+    where t.agent_id is not null
+)
+select *, left(md5(coalesce(started_by, opening)), 16) as run_id from copies;

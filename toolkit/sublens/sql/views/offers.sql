@@ -1,0 +1,30 @@
+create or replace view main.offers as
+-- Ten parallel calls from one prompt are one choice, and the first one says whether it was told.
+with first_calls as (
+    select prompt_id, agent_type, arg_min("trigger", (called_at, tool_use_id)) as "trigger",
+           arg_min_null(told_in, (called_at, tool_use_id)) as told_in
+    from _derived.delegations where caller_run_id is null group by prompt_id, agent_type
+)
+select p.prompt_id, r.description_id, r.agent_type, p.session_id, p.project, p.member, p.sent_at,
+       case when c."trigger" is null then t.told_by when c."trigger" not in ('requested', 'auto') then c."trigger" end
+           as told_by,
+       if(c."trigger" is null, t.told_in, c.told_in) as told_in, c."trigger" is not null as is_called,
+       coalesce(c."trigger" in ('requested', 'auto'), false) as is_chosen, r.is_inferred
+from _derived.prompt_rosters p
+join _derived.rosters r using (roster_id)
+left join first_calls c using (prompt_id, agent_type)
+left join (from _derived.told where tool_use_id is null) t using (prompt_id, agent_type);
+
+comment on view offers is 'One row per prompt and description on offer at that prompt. A prompt with no rows has an unknown offer.';
+comment on column offers.prompt_id is 'The prompt.';
+comment on column offers.description_id is 'The description.';
+comment on column offers.agent_type is 'The agent that it describes.';
+comment on column offers.session_id is 'The session it belongs to.';
+comment on column offers.project is 'Short name of the session''s project.';
+comment on column offers.member is 'Whose data it is: a bundle''s name, or the local user''s.';
+comment on column offers.sent_at is 'When the prompt was sent.';
+comment on column offers.told_by is 'mention, named, instructed or primed. NULL if nothing asked for this agent.';
+comment on column offers.told_in is 'What asked for it, such as the prompt or CLAUDE.md.';
+comment on column offers.is_called is 'Whether the main thread called it in this request, told or not.';
+comment on column offers.is_chosen is 'Whether the main thread called it without being told.';
+comment on column offers.is_inferred is 'Whether the offer comes from an agent file''s dates, because the client wrote no listing.';

@@ -1,0 +1,104 @@
+"""One update of the archive: rows go in, copies merge, and everything derived is rebuilt."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sublens.settings import Settings, read_settings
+from sublens.store.connection import Connection, format_version, reading, scratch_folder, writing
+from sublens.store.derive import code_digest, derive, settings_digest
+from sublens.store.facts import FACTS, merged_rows, not_forgotten, repeated_keys
+from sublens.store.migrations import create_archive, migrate
+from sublens.store.tables import encode_rows, read_rows
+from sublens.transcripts.rows import PARSER_VERSION, Row
+
+# Rows go into DuckDB while parsing goes on, in pieces of about this size.
+_PIECE_BYTES = 12 * 1024 * 1024
+
+
+class Archive:
+    def __init__(self, connection: Connection, scratch: Path, settings: Settings) -> None:
+        self.connection = connection
+        self.scratch = scratch
+        self.settings = settings
+        self._waiting: set[str] = set()
+        self._unmerged: set[str] = set()
+        self._is_derived = False
+        self._has_forgotten = bool(connection.execute("from _facts.forgotten limit 1").fetchall())
+
+    def add_rows(self, name: str, rows: Iterable[Row]) -> None:
+        if encoded := encode_rows(rows):
+            self.add_encoded(name, encoded)
+
+    def add_encoded(self, name: str, encoded: bytes) -> None:
+        with (self.scratch / f"{name}.json").open("ab") as file:
+            file.write(encoded)
+            size = file.tell()
+        self._waiting.add(name)
+        self._is_derived = False
+        if size > _PIECE_BYTES and not (self._has_forgotten and FACTS[name].needed_if):
+            self._insert_waiting(name)
+
+    def add_query(self, name: str, query: str) -> None:
+        """Forgotten rows are left out here, since a row that is written and then deleted stays in the file."""
+        condition = not_forgotten(name) if self._has_forgotten else "true"
+        self.connection.execute(f"insert into _facts.{name} by name from ({query}) where {condition}")
+        self._unmerged.add(name)
+        self._is_derived = False
+
+    def merge(self) -> None:
+        for name in FACTS:
+            if name in self._waiting:
+                self._insert_waiting(name)
+        if not self._unmerged:
+            return
+        checks = (f"select '{name}' where exists ({repeated_keys(name)})" for name in self._unmerged)
+        for (name,) in self.connection.execute(" union all ".join(checks)).fetchall():
+            key = FACTS[name].key
+            copies = f"_facts.{name} where {key} in ({repeated_keys(name)})"
+            self.connection.execute(f"""
+                create or replace temp table merged as {merged_rows(name, copies)};
+                delete from _facts.{name} where {key} in (select {key} from merged);
+                insert into _facts.{name} from merged""")
+        self._unmerged.clear()
+
+    def settle(self) -> None:
+        """Makes the public tables show what was added."""
+        if not self._is_derived:
+            self.merge()
+            derive(self.connection, self.settings, self.scratch)
+            self._is_derived = True
+
+    def _insert_waiting(self, name: str) -> None:
+        path = self.scratch / f"{name}.json"
+        self.add_query(name, f"select *, {PARSER_VERSION} as parser_version from {read_rows(path, FACTS[name].row)}")
+        path.unlink()
+        self._waiting.remove(name)
+
+
+@contextmanager
+def updating(db: Path) -> Iterator[Archive]:
+    """Creates or upgrades the archive as needed. All that happens inside is committed together or not at all."""
+    settings = read_settings()
+    with writing(db) as connection:
+        if connection.execute("from duckdb_schemas() where schema_name = '_facts'").fetchall():
+            migrate(connection, format_version(connection, db))
+        else:
+            create_archive(connection)
+        archive = Archive(connection, scratch_folder(db), settings)
+        yield archive
+        archive.settle()
+
+
+def is_current(connection: Connection, settings: Settings | None) -> bool:
+    """Whether the derived tables come from this sublens, and from these settings if they are given."""
+    [(code, stored)] = connection.execute("select code_digest, settings_digest from _facts.archive").fetchall()
+    return bool(code == code_digest() and (settings is None or stored == settings_digest(settings)))
+
+
+def make_current(db: Path, settings: Settings | None = None) -> None:
+    with reading(db) as connection:
+        if is_current(connection, settings):
+            return
+    with updating(db):
+        pass

@@ -1,0 +1,26 @@
+"""Warns when loads are so far apart that the client may delete transcripts in between."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+DEFAULT_CLEANUP_DAYS = 30
+_WARNING_SHARE = 2 / 3
+
+
+def retention_notes(homes: Iterable[str], days_since_load: float) -> list[str]:
+    days = min(map(_cleanup_days, homes), default=None)
+    if days is None or days_since_load < max(days * _WARNING_SHARE, 1):
+        return []
+    risk = "some may be gone for good" if days_since_load >= days else "load more often, or schedule the load"
+    return [
+        f"The last load was {days_since_load:.0f} days ago, and Claude Code deletes transcripts "
+        f"after {days:g} (cleanupPeriodDays): {risk}."
+    ]
+
+
+def _cleanup_days(home: str) -> float:
+    try:
+        return float(json.loads(Path(home, "settings.json").read_bytes())["cleanupPeriodDays"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return DEFAULT_CLEANUP_DAYS

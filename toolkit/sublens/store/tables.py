@@ -1,0 +1,45 @@
+"""Turns a row class into a table, and carries encoded rows into DuckDB."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import get_args
+
+import msgspec
+
+from sublens.store.quoting import file_literal
+
+_SQL_TYPES = {
+    int: "bigint",
+    float: "double",
+    str: "text",
+    bool: "boolean",
+    datetime: "timestamptz",
+    list[int]: "bigint[]",
+    list[str]: "text[]",
+}
+
+
+@cache
+def column_types(row: type[msgspec.Struct]) -> dict[str, str]:
+    return {
+        name: _SQL_TYPES[next(t for t in get_args(kind) if t is not NoneType) if isinstance(kind, UnionType) else kind]
+        for name, kind in row.__annotations__.items()
+    }
+
+
+def read_rows(path: Path, row: type[msgspec.Struct]) -> str:
+    """A table expression over a file of newline-delimited JSON."""
+    columns = ", ".join(f"\"{name}\": '{kind}'" for name, kind in column_types(row).items())
+    return f"read_json({file_literal(path)}, format = 'newline_delimited', columns = {{{columns}}})"
+
+
+def spill_rows(path: Path, row: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> str:
+    path.write_bytes(encode_rows(rows))
+    return read_rows(path, row)
+
+
+def encode_rows(rows: Iterable[msgspec.Struct]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(rows)
