@@ -3,13 +3,14 @@
 import csv
 import json
 import sys
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from decimal import Decimal
 from math import isfinite
 from typing import TYPE_CHECKING
 
 import click
 
+from sublens.display import cell_text
 from sublens.text import printable
 
 if TYPE_CHECKING:
@@ -62,32 +63,13 @@ def _csv_cell(value: object) -> object:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def _table_cell(name: str, value: object) -> str:
-    match value:
-        case None:
-            return "NULL"
-        case bool():
-            return str(value).lower()
-        case float() if name.endswith("_usd"):
-            return f"{value:,.3f}"
-        case float() if name.endswith(("share", "rate")):
-            return f"{value:.1%}"
-        case float():
-            return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:.6g}"
-        case int() if not name.endswith(("_id", "year")):
-            return f"{value:,}"
-        case datetime():
-            return value.isoformat(" ", "seconds")
-    return printable(str(value))
-
-
 def _print_table(frame: "Frame") -> None:
     """Nothing is cut or wrapped, so the output suits a pager or grep. Japanese letters take two cells."""
     from rich.cells import cell_len
 
     columns = []
     for series in frame.iter_columns():
-        cells = [printable(series.name), *(_table_cell(series.name, value) for value in series.to_list())]
+        cells = [printable(series.name), *(cell_text(series.name, value) for value in series.to_list())]
         width = max(map(cell_len, cells))
         cells.insert(1, "─" * width)
         padded = ((cell, " " * (width - cell_len(cell))) for cell in cells)

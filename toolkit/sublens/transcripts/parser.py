@@ -89,10 +89,10 @@ class Parser:
                     state.opened_at = record.timestamp
                 if state.main and "<task-notification>" in (text := text_of(record.content))[:200]:
                     read_notifications(rows, state.main, record, text)
-            case "cost-state" if record.total_cost_USD is not None and record.start_time is not None:
+            case "cost-state" if record.total_cost_usd is not None and record.start_time is not None:
                 thread_id = thread_key(record.session_id or self._location.session_id)
                 total_id = key(f"{thread_id} {record.start_time}")
-                rows.client_totals.append(ClientTotal(total_id, thread_id, record.start_time, record.total_cost_USD))
+                rows.client_totals.append(ClientTotal(total_id, thread_id, record.start_time, record.total_cost_usd))
             case "agent-setting":
                 session_id = record.session_id or self._location.session_id
                 rows.sessions.append(Session(session_id, thread_key(session_id), session_agent=record.agent_setting))
@@ -109,9 +109,9 @@ class Parser:
         if thread is None:
             copy.session_id, copy.version = record.session_id, record.version
             thread = self._start_agent(agent_id, copy, has_transcript=False)
-        if (agent_id, record.parent_tool_use_ID) not in self._progress_links and record.parent_tool_use_ID:
-            self._progress_links.add((agent_id, record.parent_tool_use_ID))
-            add_link(self._rows, thread.thread_id, record.parent_tool_use_ID)
+        if (agent_id, record.parent_tool_use_id) not in self._progress_links and record.parent_tool_use_id:
+            self._progress_links.add((agent_id, record.parent_tool_use_id))
+            add_link(self._rows, thread.thread_id, record.parent_tool_use_id)
         if copy.type == "assistant":
             read_response(self._rows, thread, copy, copy.message)
         elif copy.type == "user":

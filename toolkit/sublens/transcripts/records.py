@@ -6,7 +6,7 @@ Whatever is not declared here is skipped without being built, and a `Raw` field 
 from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw, Struct, field
 
 Count = Annotated[int, Meta(ge=0, le=2**40)]
 ABSENT = Raw()
@@ -101,7 +101,7 @@ class Record(Struct, gc=False, rename="camel"):
     timestamp: Annotated[datetime, Meta(tz=True)] | None = None
     tool_use_result: Raw = ABSENT
     data: Progress | None = None
-    parent_tool_use_ID: str | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
     agent_id: str | None = None
     entrypoint: str | None = None
     attachment: Attachment | None = None
@@ -119,7 +119,7 @@ class Record(Struct, gc=False, rename="camel"):
     tool_call_ended: str | None = None
     launched_agent_id: str | None = None
     agent_setting: str | None = None
-    total_cost_USD: float | None = None
+    total_cost_usd: float | None = field(default=None, name="totalCostUSD")
     start_time: Annotated[int, Meta(ge=0, le=2**62)] | None = None
 
 

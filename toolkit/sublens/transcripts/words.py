@@ -29,6 +29,7 @@ _START_VERBS |= {"dispatch", "dispatches", "invoke", "invokes", "run", "start", 
 _ADDRESS_VERBS = {"ask", "have", "let", "get", "tell", "via", "consult", "engage", "delegate", "hand"}
 _VERBS = _START_VERBS | _ADDRESS_VERBS
 _LEADS_TO_AGENTS = _VERBS | {"with", "to", "in", "by", "multiple", "parallel", "several", "separate", "fresh"}
+_LEADS_TO_AGENTS |= {"between", "across", "among", "through", "per", "few", "create"}
 _FILLERS = {"the", "a", "an", "my", "our", "your", "to", "it", "this", "up", "off", "two", "three", "2", "3"}
 _CUES = frozenset(_ROLE_AFTER | _ROLE_BEFORE | _VERBS)
 _EDGES = "`.:-_@;"

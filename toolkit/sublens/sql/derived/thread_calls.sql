@@ -15,8 +15,20 @@ by_task as (
     where epoch_ms(t.started_at) >= epoch_ms(c.called_at) - 1000
       and (r.outcome is null or t.started_at <= r.ended_at)
       and coalesce(r.refusal, 'other') in ('user', 'sibling failed', 'other')
+),
+-- 2.0 clients give a forked skill one id in its result and another in its file.
+by_time as (
+    select t.thread_id, launch.tool_use_id
+    from (from _facts.threads anti join by_id using (thread_id) where origin = 'skill') t
+    asof join (select session_id, tool_use_id, seen_at
+               from _facts.threads join by_id using (thread_id) join _facts.endings using (thread_id)
+               where origin = 'skill' and has_transcript is null and outcome = 'completed') launch
+        on launch.session_id = t.session_id and launch.seen_at >= t.started_at
+    anti join by_task using (thread_id)
 )
 from by_id
+union all
+from by_time
 union all
 -- Parallel calls with the same task are paired in order.
 select thread_id, arg_min(tool_use_id, (abs(thread_order - call_order), call_order)) from by_task group by thread_id;
