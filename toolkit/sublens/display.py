@@ -73,7 +73,9 @@ def table_html(frame: "pl.DataFrame") -> str:
 
     shown = frame.head(_ROWS_SHOWN).iter_rows(named=True)
     body = "".join(row("td", [cell_text(*pair) for pair in values.items()]) for values in shown)
-    more = f"<p><em>First {_ROWS_SHOWN} of {frame.height:,} rows.</em></p>" if frame.height > _ROWS_SHOWN else ""
+    more = (
+        f"<p><em>First {_ROWS_SHOWN} of {frame.height:,} rows.</em></p>" if frame.height > _ROWS_SHOWN else ""
+    )
     return f"<div {_PLAIN}><table><thead>{row('th', frame.columns)}</thead><tbody>{body}</tbody></table>{more}</div>"
 
 

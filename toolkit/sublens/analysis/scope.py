@@ -107,7 +107,11 @@ class Scope:
         `archive.main.turns` and its like are the tables without the filters.
         """
         mentioned = set(re.findall(r"\w+", query.lower()))
-        filters = {name: condition for name in _FILTERED if name in mentioned and (condition := self._condition(name))}
+        filters = {
+            name: condition
+            for name in _FILTERED
+            if name in mentioned and (condition := self._condition(name))
+        }
         return query_frame(self.db, query, parameters, self.timezone.key, filters)
 
     def known(self, column: str, names: Names | None) -> tuple[str, ...]:
@@ -118,13 +122,20 @@ class Scope:
         values = set(self.sql(_KNOWN_VALUES[column]).to_series().drop_nulls())
         return tuple(_spelling(column, name, values) for name in wanted)
 
-    def grouping(self, by: Names | None, dimensions: Mapping[str, str], time: str | None = None) -> dict[str, str]:
+    def grouping(
+        self, by: Names | None, dimensions: Mapping[str, str], time: str | None = None
+    ) -> dict[str, str]:
         """The SQL for each name in `by`. With a `time` column, day, week and month are on offer too."""
         if time:
             shift = self.week_start
             day = f"{time}::date"
             week = f"{day} - ((isodow({day}) + {6 - shift}) % 7)::integer"
-            dimensions = {**dimensions, "day": day, "week": week, "month": f"date_trunc('month', {day})::date"}
+            dimensions = {
+                **dimensions,
+                "day": day,
+                "week": week,
+                "month": f"date_trunc('month', {day})::date",
+            }
         for name in as_list(by):
             if name not in dimensions:
                 raise SublensError(f"Cannot group by {name!r}. {did_you_mean(name, dimensions)}")
@@ -135,12 +146,20 @@ class Scope:
         if self.since:
             bounds.append(f"{column} >= {literal(periods.day_start(self.since, self.timezone))}")
         if self.until:
-            bounds.append(f"{column} < {literal(periods.day_start(self.until + timedelta(days=1), self.timezone))}")
+            bounds.append(
+                f"{column} < {literal(periods.day_start(self.until + timedelta(days=1), self.timezone))}"
+            )
         return " and ".join(bounds)
+
+    def where_sql(self, *columns: str) -> str:
+        """The condition that the filters put on these columns; empty if they put none."""
+        return " and ".join(
+            f"{name} in ({literals(values)})" for name in columns if (values := getattr(self, name))
+        )
 
     def _condition(self, table: str) -> str:
         time, columns = _FILTERED[table]
-        conditions = [f"{column} in ({literals(values)})" for column in columns if (values := getattr(self, column))]
+        conditions = [self.where_sql(*columns)]
         if time:
             conditions.append(self.in_period(time))
         elif table == "sessions" and (self.since or self.until):
@@ -164,13 +183,21 @@ def selected(grouping: Mapping[str, str]) -> str:
 def ordering(grouping: Iterable[str], measure: str) -> str:
     """Time first, then the largest measure, with the names as a tie-break."""
     names = [f'"{name}"' for name in grouping]
-    return ", ".join([*(name for name in names if name in ('"day"', '"week"', '"month"', '"depth"')), f"{measure} desc", *names])
+    return ", ".join(
+        [
+            *(name for name in names if name in ('"day"', '"week"', '"month"', '"depth"')),
+            f"{measure} desc",
+            *names,
+        ]
+    )
 
 
 def _spelling(column: str, name: str, values: set[str]) -> str:
     if name in values:
         return name
-    alike = [v for v in values if v.lower() == name.lower() or (column == "session_id" and v.startswith(name))]
+    alike = [
+        v for v in values if v.lower() == name.lower() or (column == "session_id" and v.startswith(name))
+    ]
     if len(alike) == 1:
         return alike[0]
     raise SublensError(f"No {column} {name!r} in the data. {did_you_mean(name, alike or values)}")

@@ -16,17 +16,41 @@ Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart | alt.HConcatChar
 
 WIDTH = 560
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, SKY, RED, PINK, YELLOW = "#0072b2", "#e69f00", "#009e73", "#56b4e9", "#d55e00", "#cc79a7", "#f0e442"
+BLUE, ORANGE, GREEN, SKY, RED, PINK, YELLOW = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#56b4e9",
+    "#d55e00",
+    "#cc79a7",
+    "#f0e442",
+)
 GREY, LIGHT_GREY, INK = "#8a929b", "#d5d9de", "#1f2933"
 
 _PALETTE = (BLUE, ORANGE, GREEN, SKY, RED, PINK, "#332288", "#999933", "#882255", YELLOW)
 _FIXED = {
-    **{"completed": BLUE, "failed": RED, "max_turns": ORANGE, "stopped": PINK, "refused": INK, "unfinished": GREY},
+    "completed": BLUE,
+    "failed": RED,
+    "max_turns": ORANGE,
+    "stopped": PINK,
+    "refused": INK,
+    "unfinished": GREY,
     # Told triggers are warm and chosen ones are blue.
-    **{"mention": "#882255", "named": RED, "instructed": ORANGE, "primed": YELLOW, "requested": SKY, "auto": BLUE},
-    **{"told": ORANGE, "chosen": BLUE},
-    **{"(main thread)": GREY, "(internal)": LIGHT_GREY, "(unknown)": "#b4bac1", "(other)": "#5f6b76"},
-    **{"Explore": GREEN, "Plan": PINK, "general-purpose": SKY},
+    "mention": "#882255",
+    "named": RED,
+    "instructed": ORANGE,
+    "primed": YELLOW,
+    "requested": SKY,
+    "auto": BLUE,
+    "told": ORANGE,
+    "chosen": BLUE,
+    "(main thread)": GREY,
+    "(internal)": LIGHT_GREY,
+    "(unknown)": "#b4bac1",
+    "(other)": "#5f6b76",
+    "Explore": GREEN,
+    "Plan": PINK,
+    "general-purpose": SKY,
 }
 # A family has one hue, and its versions are shades of it.
 _FAMILY_SHADES = {
@@ -36,7 +60,9 @@ _FAMILY_SHADES = {
     "fable": ("#cc79a7", "#882255", "#e8b9d3", "#aa4499"),
     "mythos": ("#332288", "#8877dd", "#bbb0f0", "#5544aa"),
 }
-_FONT = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Hiragino Sans', 'Noto Sans CJK JP', 'Yu Gothic', sans-serif"
+_FONT = (
+    "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Hiragino Sans', 'Noto Sans CJK JP', 'Yu Gothic', sans-serif"
+)
 
 
 def colors(names: Iterable[str]) -> alt.Scale:
@@ -47,7 +73,11 @@ def colors(names: Iterable[str]) -> alt.Scale:
     domain = list(dict.fromkeys(names))
     chosen = {name: _FIXED[name] for name in domain if name in _FIXED}
     for name in sorted(set(domain) - chosen.keys()):
-        shades = _FAMILY_SHADES.get(family(name) or "") if re.search(r"\d", name) or name in _FAMILY_SHADES else None
+        shades = (
+            _FAMILY_SHADES.get(family(name) or "")
+            if re.search(r"\d", name) or name in _FAMILY_SHADES
+            else None
+        )
         if shades:
             version = [int(number) for number in re.findall(r"\d+", price_key(name))]
             start = (sum(version) + 1) % len(shades) if version else 0
@@ -100,7 +130,13 @@ def _theme() -> alt.theme.ThemeConfig:
             "padding": 12,
             "font": _FONT,
             "view": {"stroke": None, "continuousWidth": WIDTH, "continuousHeight": 220, "step": 22},
-            "title": {"anchor": "start", "color": INK, "subtitleColor": "#52606d", "fontSize": 15, "offset": 12},
+            "title": {
+                "anchor": "start",
+                "color": INK,
+                "subtitleColor": "#52606d",
+                "fontSize": 15,
+                "offset": 12,
+            },
             "axis": label | {"gridColor": "#eceff2", "domainColor": LIGHT_GREY, "tickColor": LIGHT_GREY},
             "axisBand": {"ticks": False, "labelPadding": 6},
             "legend": label,

@@ -71,7 +71,10 @@ def writing(db: Path, *, replace: bool = False) -> Iterator[Connection]:
             is_new = replace or not exists(db)
             # A new file is built aside, so that a crash never leaves half a database.
             target = scratch / "new.duckdb" if is_new else db
-            settings = _SETTINGS | {"temp_directory": str(scratch / "spill"), "preserve_insertion_order": False}
+            settings = _SETTINGS | {
+                "temp_directory": str(scratch / "spill"),
+                "preserve_insertion_order": False,
+            }
             with duckdb.connect(config=settings) as connection:
                 if replace:
                     _attach(connection, db, _STORAGE, "previous")
@@ -96,7 +99,9 @@ def format_version(connection: Connection, db: Path) -> int:
     except (duckdb.CatalogException, duckdb.BinderException):
         raise SublensError(f"{db} is not a sublens database. Choose another file with --db.") from None
     if version > FORMAT_VERSION:
-        raise SublensError(f"{db} was written by a newer sublens (format {version}). Upgrade sublens to open it.")
+        raise SublensError(
+            f"{db} was written by a newer sublens (format {version}). Upgrade sublens to open it."
+        )
     return int(version)
 
 
@@ -122,9 +127,13 @@ def _attach(connection: Connection, db: Path, options: str, name: str = "archive
             return
         except duckdb.Error as error:
             message = first_line(error)
-            if not any(sign in message for sign in ("set lock on file", "used by another process", "already open")):
+            if not any(
+                sign in message for sign in ("set lock on file", "used by another process", "already open")
+            ):
                 if "not a valid DuckDB" in message or "not a DuckDB" in message:
-                    raise SublensError(f"{db} is not a sublens database. Choose another file with --db.") from None
+                    raise SublensError(
+                        f"{db} is not a sublens database. Choose another file with --db."
+                    ) from None
                 raise SublensError(f"Cannot open {db}: {message}") from None
             now = time.monotonic()
             if options == "read_only" and now - started < LOAD_WAIT_SECONDS and _is_being_loaded(db):
@@ -167,6 +176,8 @@ def _turn_to_write(db: Path) -> Iterator[Path]:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
     except Timeout:
-        raise SublensError(f"Another sublens has been writing {db} for half an hour. End it and try again.") from None
+        raise SublensError(
+            f"Another sublens has been writing {db} for half an hour. End it and try again."
+        ) from None
     finally:
         os.umask(mask)

@@ -70,7 +70,9 @@ def _versions_on_disk(archive: "Archive", places: Places) -> list[DefinitionVers
                 else history[file]
             ):
                 version_id = key(f"{place} {path} {saved_at} {definition}")
-                row = DefinitionVersion(version_id, place, key(path), displayed(path), file.scope, precedence, saved_at)
+                row = DefinitionVersion(
+                    version_id, place, key(path), displayed(path), file.scope, precedence, saved_at
+                )
                 if definition:
                     description = description_row(definition.agent_type, definition.description, False)
                     descriptions[description.description_id] = description
@@ -93,7 +95,9 @@ def _removals(connection: Connection, places: Places) -> list[DefinitionVersion]
         qualify row_number() over (partition by place_id, file_id order by saved_at desc) = 1
             and agent_type is not null""").fetchall()
     return [
-        DefinitionVersion(key(f"{place} {file} {at}"), place, file_id, file, scope, rank, datetime.fromtimestamp(at, UTC))
+        DefinitionVersion(
+            key(f"{place} {file} {at}"), place, file_id, file, scope, rank, datetime.fromtimestamp(at, UTC)
+        )
         for place, file_id, file, scope, rank, at in latest
         if place in places and (place, file_id) not in present
     ]

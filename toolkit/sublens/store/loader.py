@@ -50,7 +50,9 @@ def load(
     if exists(db):
         make_current(db)
         with reading(db) as connection:
-            remembered = [Path(path) for (path,) in connection.execute("select path from _facts.sources").fetchall()]
+            remembered = [
+                Path(path) for (path,) in connection.execute("select path from _facts.sources").fetchall()
+            ]
     asked = [Path(path).expanduser() for path in paths] or sorted(remembered) or default_places()
     found = discover(Path(os.path.realpath(path)) for path in asked)
     summary = LoadSummary(db, found.counts)
@@ -63,7 +65,11 @@ def load(
     plan = _Plan(
         [*found.transcripts.values()],
         [*found.bundles.values()],
-        [Source(displayed(str(path))) for path, count in found.counts.items() if count and path not in remembered],
+        [
+            Source(displayed(str(path)))
+            for path, count in found.counts.items()
+            if count and path not in remembered
+        ],
         {home for home in map(claude_home, folders) if home},
     )
     if exists(db):
@@ -81,15 +87,21 @@ def _leave_out_unchanged(
     connection: Connection, plan: _Plan, found: Found, settings: Settings, summary: LoadSummary
 ) -> None:
     current = f"_facts.cursors where parser_version = {PARSER_VERSION}"
-    signatures: dict[int, int] = dict(connection.execute(f"select file_id, signature from {current}").fetchall())
+    signatures: dict[int, int] = dict(
+        connection.execute(f"select file_id, signature from {current}").fetchall()
+    )
 
     def changed(jobs: list[Job]) -> dict[int, Job]:
         by_id = ((key(job.path), job) for job in jobs)
-        return {id_: job for id_, job in by_id if job.signature == UNREAD or signatures.get(id_) != job.signature}
+        return {
+            id_: job for id_, job in by_id if job.signature == UNREAD or signatures.get(id_) != job.signature
+        }
 
     jobs = changed(plan.transcripts)
     if jobs:
-        resumable = f'select file_id, signature, "offset", fingerprint, state from {current} and {_among(jobs)}'
+        resumable = (
+            f'select file_id, signature, "offset", fingerprint, state from {current} and {_among(jobs)}'
+        )
         for cursor in connection.execute(resumable).fetchall():
             jobs[cursor[0]] = jobs[cursor[0]]._replace(cursor=Cursor(*cursor))
     plan.transcripts, plan.bundles = [*jobs.values()], [*changed(plan.bundles).values()]
@@ -114,7 +126,12 @@ def _leave_out_unchanged(
 
 
 def _update(
-    db: Path, plan: _Plan, settings: Settings, scheduler: str | None, progress: Progress | None, summary: LoadSummary
+    db: Path,
+    plan: _Plan,
+    settings: Settings,
+    scheduler: str | None,
+    progress: Progress | None,
+    summary: LoadSummary,
 ) -> None:
     from sublens.store.workers import parsing
 
@@ -126,7 +143,11 @@ def _update(
             add_bundles(archive, plan.bundles)
         projects: dict[str, Project] = {}
         done, total = 0, sum(job.size for job in plan.transcripts)
-        _drop(archive, "cursors", [key(job.path) for job in (*plan.transcripts, *plan.bundles)] + plan.cleared_file_ids)
+        _drop(
+            archive,
+            "cursors",
+            [key(job.path) for job in (*plan.transcripts, *plan.bundles)] + plan.cleared_file_ids,
+        )
         reread, problems = plan.cleared_file_ids, []
         for parsed in batches:
             add_projects(parsed.sessions, projects)

@@ -28,14 +28,20 @@ def add_projects(sessions: list[Session], known: dict[str, Project]) -> None:
         if cwd := session.cwd:
             project = known[cwd] = known.get(cwd) or _find_project(cwd)
             session.cwd, session.place_id = project.place, key(project.place)
-            session.folder, session.folder_id, session.folder_name = project.folder, key(project.folder), project.name
+            session.folder, session.folder_id, session.folder_name = (
+                project.folder,
+                key(project.folder),
+                project.name,
+            )
             session.remote = project.remote
 
 
 def plain_remote(url: str) -> str:
     """`host/owner/name`, with no credentials, and the same for the SSH and HTTPS forms."""
     url = url.partition("?")[0]
-    found = re.fullmatch(r"[\w+]+://(?:.*@)?([^/:@]+)(?::\d*)?/(.+)|(?:[^/]*@)?([^/:\\]{2,}):/?(?!/)(.+)", url)
+    found = re.fullmatch(
+        r"[\w+]+://(?:.*@)?([^/:@]+)(?::\d*)?/(.+)|(?:[^/]*@)?([^/:\\]{2,}):/?(?!/)(.+)", url
+    )
     if found is None:
         return ""
     host, path = filter(None, found.groups())

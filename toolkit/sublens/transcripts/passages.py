@@ -19,7 +19,9 @@ _SCANS_KEPT = 20_000
 _scans: dict[int, tuple[list[int], list[str]]] = {}
 
 
-def add_passage(rows: Rows, thread: ThreadState, record: Record, kind: str, source: str | None, text: str) -> None:
+def add_passage(
+    rows: Rows, thread: ThreadState, record: Record, kind: str, source: str | None, text: str
+) -> None:
     text_id = key(text)
     if text_id not in _scans:
         if len(_scans) >= _SCANS_KEPT:
@@ -32,7 +34,14 @@ def add_passage(rows: Rows, thread: ThreadState, record: Record, kind: str, sour
         passage_id = key(f"{thread.context_id} {record.uuid} {kind} {source}")
         rows.passages.append(
             Passage(
-                passage_id, thread.context_id, thread.prompt_id, record.timestamp, kind, source, text_id, phrases or None
+                passage_id,
+                thread.context_id,
+                thread.prompt_id,
+                record.timestamp,
+                kind,
+                source,
+                text_id,
+                phrases or None,
             )
         )
 
@@ -40,7 +49,9 @@ def add_passage(rows: Rows, thread: ThreadState, record: Record, kind: str, sour
 def add_plan_mode(rows: Rows, thread: ThreadState, record: Record) -> None:
     thread.is_plan_mode = True
     passage_id = key(f"{thread.context_id} {record.uuid} plan_mode")
-    rows.passages.append(Passage(passage_id, thread.context_id, thread.prompt_id, record.timestamp, "plan_mode"))
+    rows.passages.append(
+        Passage(passage_id, thread.context_id, thread.prompt_id, record.timestamp, "plan_mode")
+    )
 
 
 def file_name(path: str) -> str:

@@ -124,7 +124,16 @@ class Record(Struct, gc=False, rename="camel"):
 
 
 RECORD_TYPES = frozenset(
-    {"assistant", "user", "progress", "attachment", "system", "queue-operation", "cost-state", "agent-setting"}
+    {
+        "assistant",
+        "user",
+        "progress",
+        "attachment",
+        "system",
+        "queue-operation",
+        "cost-state",
+        "agent-setting",
+    }
 )
 
 

@@ -16,8 +16,13 @@ from sublens.transcripts.rows import Name
 MENTION, ROLE, VERB, QUOTED, COMPOUND, CAPITAL, FENCED = (1 << bit for bit in range(7))
 CUE_BITS = 8
 
-_AGENT_NOUNS = {f"{sub}agent{s}" for sub in ("", "sub", "sub-") for s in ("", "s")} | {"teammate", "teammates"}
-_ROLE_AFTER = {noun + end for noun in (*_AGENT_NOUNS, "task", "tasks") for end in ("", ".", ":", "`", "`.", "``")}
+_AGENT_NOUNS = {f"{sub}agent{s}" for sub in ("", "sub", "sub-") for s in ("", "s")} | {
+    "teammate",
+    "teammates",
+}
+_ROLE_AFTER = {
+    noun + end for noun in (*_AGENT_NOUNS, "task", "tasks") for end in ("", ".", ":", "`", "`.", "``")
+}
 _ROLE_BEFORE = {
     f"{quote}{noun}{quote}{colon}"
     for noun in ("agent", "subagent", "sub-agent", "subagent_type", "agent_type")
@@ -25,7 +30,18 @@ _ROLE_BEFORE = {
     for colon in ("", ":")
 }
 _START_VERBS = {"use", "uses", "using", "spawn", "spawns", "spawning", "launch", "launches", "launching"}
-_START_VERBS |= {"dispatch", "dispatches", "invoke", "invokes", "run", "start", "send", "call", "spin", "fire"}
+_START_VERBS |= {
+    "dispatch",
+    "dispatches",
+    "invoke",
+    "invokes",
+    "run",
+    "start",
+    "send",
+    "call",
+    "spin",
+    "fire",
+}
 _ADDRESS_VERBS = {"ask", "have", "let", "get", "tell", "via", "consult", "engage", "delegate", "hand"}
 _VERBS = _START_VERBS | _ADDRESS_VERBS
 _LEADS_TO_AGENTS = _VERBS | {"with", "to", "in", "by", "multiple", "parallel", "several", "separate", "fresh"}
@@ -50,7 +66,10 @@ _PHRASES = {
     "Task tool": (" tool", r"\b(?:task|agent)`? tool\b"),
     "fan out": ("fan", r"\bfan[ -]out\b"),
     "subagent": ("agent", r"\bsub-?agent"),
-    "エージェントで": ("エージェント", r"エージェント(?:たち|達)?(?:で|に|へ|を.{0,8}?(?:使|起動|立ち上|呼|活用|利用|走ら))"),
+    "エージェントで": (
+        "エージェント",
+        r"エージェント(?:たち|達)?(?:で|に|へ|を.{0,8}?(?:使|起動|立ち上|呼|活用|利用|走ら))",
+    ),
     "並列で": ("並", r"並[列行](?:で|に|して|実行)"),
     "委任": ("委", r"委[任譲]"),
     "チームで": ("チーム", r"チーム(?:を(?:組|作|立ち上|起動)|で(?:手分け|分担))"),
@@ -87,7 +106,9 @@ def scan(text: str) -> tuple[list[int], list[str]]:
         found.update((word, cues | place) for word, cues in _spaced_words(part, phrases))
     lowered = text.lower()
     phrases.update(
-        phrase for phrase, (hint, shape) in _PHRASES.items() if hint in lowered and _pattern(shape).search(lowered)
+        phrase
+        for phrase, (hint, shape) in _PHRASES.items()
+        if hint in lowered and _pattern(shape).search(lowered)
     )
     words = {
         word_hash(word) << CUE_BITS | cues | (CAPITAL if word[0].isupper() else 0)
@@ -122,7 +143,9 @@ def _spaced_words(text: str, phrases: set[str]) -> Iterator[tuple[str, int]]:
                     phrases.add("use agents")
         if cue in _ROLE_BEFORE:
             is_argument = "_" in cue or ":" in cue
-            yield from ((word.strip(_EDGES), ROLE if is_argument else VERB) for word in tokens[index + 1 : index + 2])
+            yield from (
+                (word.strip(_EDGES), ROLE if is_argument else VERB) for word in tokens[index + 1 : index + 2]
+            )
         elif cue in _VERBS:
             after = _clause(tokens[index + 1 : index + 7], ends_inside=True)
             while after and after[0].lower() in _FILLERS:
@@ -146,7 +169,9 @@ def _japanese_words(text: str) -> Iterator[tuple[str, int]]:
     particle = "に|で|へ|さん|を使|を呼|を起動|を実行|を利用|を用い|を走ら"
     if not _pattern("[ぁ-ヺ]").search(text):
         return
-    for run, cue in set(_pattern(f"(?<![/.{letters}])([{letters}]{{2,64}})[」』`\"' ]*({particle})?").findall(text)):
+    for run, cue in set(
+        _pattern(f"(?<![/.{letters}])([{letters}]{{2,64}})[」』`\"' ]*({particle})?").findall(text)
+    ):
         if cue:
             yield from ((ending, VERB) for ending in _endings(run))
         elif len(run) > 3 and not run.isascii():
