@@ -23,7 +23,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, CLAUDE_CONFIG_DIR=home, SUBLENS_CONFIG_DIR=home, TZ="UTC")
         os.environ["SUBLENS_DB"] = str(sublens.load(sample=True, db=Path(home, "sample.duckdb")).db)
-        for notebook_path in (
-            map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(Path(__file__).parent.glob("*.ipynb"))
-        ):
+        for notebook_path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(Path(__file__).parent.glob("*.ipynb")):
             refresh(notebook_path, home)

@@ -27,9 +27,7 @@ _LAZY = {
 }
 
 
-def load(
-    *paths: str | os.PathLike[str], db: str | os.PathLike[str] | None = None, sample: bool = False
-) -> "Usage":
+def load(*paths: str | os.PathLike[str], db: str | os.PathLike[str] | None = None, sample: bool = False) -> "Usage":
     """Brings the database up to date and returns its `Usage`.
 
     A path is a Claude Code folder, anything below one, a bundle, or a folder of those. With none, it reads

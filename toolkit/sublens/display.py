@@ -22,7 +22,9 @@ class Answer(str):
         first, *rest = [escape(printable(line)) for line in self.splitlines()] or [""]
         details = "".join(f'<div style="margin-top:.35em">{line}</div>' for line in rest)
         style = "border-left:4px solid #0072b2;padding:.5em .9em;max-width:60em;line-height:1.45"
-        return f'<div {_PLAIN} style="{style}"><div style="font-size:1.15em;font-weight:600">{first}</div>{details}</div>'
+        return (
+            f'<div {_PLAIN} style="{style}"><div style="font-size:1.15em;font-weight:600">{first}</div>{details}</div>'
+        )
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, self.splitlines()))
@@ -73,9 +75,7 @@ def table_html(frame: "pl.DataFrame") -> str:
 
     shown = frame.head(_ROWS_SHOWN).iter_rows(named=True)
     body = "".join(row("td", [cell_text(*pair) for pair in values.items()]) for values in shown)
-    more = (
-        f"<p><em>First {_ROWS_SHOWN} of {frame.height:,} rows.</em></p>" if frame.height > _ROWS_SHOWN else ""
-    )
+    more = f"<p><em>First {_ROWS_SHOWN} of {frame.height:,} rows.</em></p>" if frame.height > _ROWS_SHOWN else ""
     return f"<div {_PLAIN}><table><thead>{row('th', frame.columns)}</thead><tbody>{body}</tbody></table>{more}</div>"
 
 
@@ -84,5 +84,5 @@ def style_notebook() -> None:
     import polars as pl
     from IPython.core.getipython import get_ipython
 
-    if shell := get_ipython():  # type: ignore[no-untyped-call]
+    if (shell := get_ipython()) and shell.display_formatter:
         shell.display_formatter.formatters["text/html"].for_type(pl.DataFrame, table_html)

@@ -58,13 +58,11 @@ def run_lab(folder: Path, db: Path, *, port: int | None, browser: bool) -> None:
     }
     os.environ.update(environment)
     os.chdir(folder)
-    LabApp.launch_instance(arguments)
+    LabApp.launch_instance(arguments)  # type: ignore[no-untyped-call]
 
 
 def _digest(notebook: dict[str, Any]) -> str:
-    return xxh3_64_hexdigest(
-        repr([text for cell in notebook["cells"] if (text := "".join(cell["source"]))]).encode()
-    )
+    return xxh3_64_hexdigest(repr([text for cell in notebook["cells"] if (text := "".join(cell["source"]))]).encode())
 
 
 def _stamp_if_unchanged(path: Path) -> dict[str, str] | None:

@@ -1,22 +1,18 @@
 """Taking data out of the archive: into a bundle for a team, or for good."""
 
 import os
-from datetime import timedelta
 from pathlib import Path
 
 from sublens.analysis.scope import Scope
 from sublens.display import Answer
 from sublens.errors import SublensError
-from sublens.periods import day_start
 from sublens.store import forget as forgetting
 from sublens.store.bundle_writer import write_bundle
 from sublens.store.selection import Selection
 from sublens.text import counted
 
 
-def export(
-    scope: Scope, path: str | os.PathLike[str], member: str | None = None, *, with_text: bool = False
-) -> Answer:
+def export(scope: Scope, path: str | os.PathLike[str], member: str | None = None, *, with_text: bool = False) -> Answer:
     """Writes the selected data to a bundle that others can load, and says what it holds.
 
     `member` names your own sessions in it (default: the `member` setting, or your user name).
@@ -56,11 +52,5 @@ def forget(scope: Scope, *, confirm: bool = False) -> Answer:
 
 def _selection(scope: Scope) -> Selection:
     if scope.agent_type:
-        raise SublensError(
-            "Export and forget take whole conversations, so they cannot be filtered by agent_type."
-        )
-    return Selection(
-        scope.where_sql("project", "member", "session_id") or "true",
-        scope.since and day_start(scope.since, scope.timezone),
-        scope.until and day_start(scope.until + timedelta(days=1), scope.timezone),
-    )
+        raise SublensError("Export and forget take whole conversations, so they cannot be filtered by agent_type.")
+    return Selection(scope.where_sql("project", "member", "session_id") or "true", *scope.bounds())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 from zoneinfo import ZoneInfo
@@ -107,11 +107,7 @@ class Scope:
         `archive.main.turns` and its like are the tables without the filters.
         """
         mentioned = set(re.findall(r"\w+", query.lower()))
-        filters = {
-            name: condition
-            for name in _FILTERED
-            if name in mentioned and (condition := self._condition(name))
-        }
+        filters = {name: condition for name in _FILTERED if name in mentioned and (condition := self._condition(name))}
         return query_frame(self.db, query, parameters, self.timezone.key, filters)
 
     def known(self, column: str, names: Names | None) -> tuple[str, ...]:
@@ -122,9 +118,7 @@ class Scope:
         values = set(self.sql(_KNOWN_VALUES[column]).to_series().drop_nulls())
         return tuple(_spelling(column, name, values) for name in wanted)
 
-    def grouping(
-        self, by: Names | None, dimensions: Mapping[str, str], time: str | None = None
-    ) -> dict[str, str]:
+    def grouping(self, by: Names | None, dimensions: Mapping[str, str], time: str | None = None) -> dict[str, str]:
         """The SQL for each name in `by`. With a `time` column, day, week and month are on offer too."""
         if time:
             shift = self.week_start
@@ -141,21 +135,19 @@ class Scope:
                 raise SublensError(f"Cannot group by {name!r}. {did_you_mean(name, dimensions)}")
         return {name: dimensions[name] for name in as_list(by)}
 
+    def bounds(self) -> tuple[datetime | None, datetime | None]:
+        """The period's first moment, and the first one after it."""
+        start = periods.day_start(self.since, self.timezone) if self.since else None
+        return start, periods.day_start(self.until + timedelta(days=1), self.timezone) if self.until else None
+
     def in_period(self, column: str) -> str:
-        bounds = []
-        if self.since:
-            bounds.append(f"{column} >= {literal(periods.day_start(self.since, self.timezone))}")
-        if self.until:
-            bounds.append(
-                f"{column} < {literal(periods.day_start(self.until + timedelta(days=1), self.timezone))}"
-            )
-        return " and ".join(bounds)
+        """The condition that `since` and `until` put on a column; empty if they put none."""
+        limits = zip((">=", "<"), self.bounds(), strict=True)
+        return " and ".join(f"{column} {sign} {literal(moment)}" for sign, moment in limits if moment)
 
     def where_sql(self, *columns: str) -> str:
         """The condition that the filters put on these columns; empty if they put none."""
-        return " and ".join(
-            f"{name} in ({literals(values)})" for name in columns if (values := getattr(self, name))
-        )
+        return " and ".join(f"{name} in ({literals(values)})" for name in columns if (values := getattr(self, name)))
 
     def _condition(self, table: str) -> str:
         time, columns = _FILTERED[table]
@@ -195,9 +187,7 @@ def ordering(grouping: Iterable[str], measure: str) -> str:
 def _spelling(column: str, name: str, values: set[str]) -> str:
     if name in values:
         return name
-    alike = [
-        v for v in values if v.lower() == name.lower() or (column == "session_id" and v.startswith(name))
-    ]
+    alike = [v for v in values if v.lower() == name.lower() or (column == "session_id" and v.startswith(name))]
     if len(alike) == 1:
         return alike[0]
     raise SublensError(f"No {column} {name!r} in the data. {did_you_mean(name, alike or values)}")

@@ -53,16 +53,14 @@ _FIXED = {
     "general-purpose": SKY,
 }
 # A family has one hue, and its versions are shades of it.
-_FAMILY_SHADES = {
+_FAMILY_SHADES: dict[str, tuple[str, ...]] = {
     "opus": ("#0072b2", "#003f66", "#56b4e9", "#a6d5f2"),
     "sonnet": ("#e69f00", "#8f6200", "#f5c95c", "#d55e00"),
     "haiku": ("#009e73", "#005c43", "#7fd4bb", "#44aa99"),
     "fable": ("#cc79a7", "#882255", "#e8b9d3", "#aa4499"),
     "mythos": ("#332288", "#8877dd", "#bbb0f0", "#5544aa"),
 }
-_FONT = (
-    "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Hiragino Sans', 'Noto Sans CJK JP', 'Yu Gothic', sans-serif"
-)
+_FONT = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Hiragino Sans', 'Noto Sans CJK JP', 'Yu Gothic', sans-serif"
 
 
 def colors(names: Iterable[str]) -> alt.Scale:
@@ -73,11 +71,7 @@ def colors(names: Iterable[str]) -> alt.Scale:
     domain = list(dict.fromkeys(names))
     chosen = {name: _FIXED[name] for name in domain if name in _FIXED}
     for name in sorted(set(domain) - chosen.keys()):
-        shades = (
-            _FAMILY_SHADES.get(family(name) or "")
-            if re.search(r"\d", name) or name in _FAMILY_SHADES
-            else None
-        )
+        shades = _FAMILY_SHADES.get(family(name) or "") if re.search(r"\d", name) or name in _FAMILY_SHADES else None
         if shades:
             version = [int(number) for number in re.findall(r"\d+", price_key(name))]
             start = (sum(version) + 1) % len(shades) if version else 0

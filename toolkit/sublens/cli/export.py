@@ -7,9 +7,7 @@ from sublens.cli.options import database_options, no_load_option, scope_of, sele
 
 @click.command()
 @click.option("-o", "--output", required=True, metavar="FILE.zip", help="The bundle to write.")
-@click.option(
-    "--member", metavar="NAME", help="Your name in the bundle. Default: the settings', or your user name."
-)
+@click.option("--member", metavar="NAME", help="Your name in the bundle. Default: the settings', or your user name.")
 @click.option("--with-text", is_flag=True, help="Include prompt text and task labels.")
 @selection_options
 @database_options

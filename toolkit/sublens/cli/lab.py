@@ -10,9 +10,7 @@ from sublens.text import printable
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @database_options
-@click.option(
-    "--notebooks", metavar="DIR", help="Keep your copies of the notebooks here. Default: your data folder."
-)
+@click.option("--notebooks", metavar="DIR", help="Keep your copies of the notebooks here. Default: your data folder.")
 @click.option("--port", type=click.IntRange(1, 65535), help="Default: the first free one from 8888.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def lab(

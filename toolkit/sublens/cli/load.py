@@ -6,9 +6,7 @@ from sublens.cli.options import database_options, load_with_progress
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @database_options
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="Parse on this Dask cluster, whose workers share the folder."
-)
+@click.option("--scheduler", metavar="ADDRESS", help="Parse on this Dask cluster, whose workers share the folder.")
 def load(paths: tuple[str, ...], db: str | None, sample: bool, scheduler: str | None) -> None:
     """Bring the database up to date.
 
@@ -22,6 +20,4 @@ def load(paths: tuple[str, ...], db: str | None, sample: bool, scheduler: str | 
     from sublens import places
     from sublens.store.discovery import places_to_load
 
-    click.echo(
-        load_with_progress(places.database(db, sample=sample), places_to_load(paths, sample), scheduler)
-    )
+    click.echo(load_with_progress(places.database(db, sample=sample), places_to_load(paths, sample), scheduler))

@@ -27,9 +27,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 database_options = _together(
-    click.option(
-        "--db", metavar="FILE", help="The database. Default: SUBLENS_DB, or the one in your data folder."
-    ),
+    click.option("--db", metavar="FILE", help="The database. Default: SUBLENS_DB, or the one in your data folder."),
     click.option("--sample", is_flag=True, help="Use the synthetic sample, in a database of its own."),
 )
 no_load_option = click.option("--no-load", is_flag=True, help="Do not update the database first.")
@@ -37,23 +35,15 @@ selection_options = _together(
     click.option("--since", metavar="DAY", help="First day, such as 2026-12-21, yesterday or 30d."),
     click.option("--until", metavar="DAY", help="Last day, included."),
     click.option("--project", multiple=True, metavar="NAME", help="Only this project. Can be repeated."),
-    click.option(
-        "--session", "session_id", multiple=True, metavar="ID", help="Only this session. Can be repeated."
-    ),
-    click.option(
-        "--timezone", metavar="ZONE", help="Such as Asia/Tokyo. Default: the settings', or this machine's."
-    ),
+    click.option("--session", "session_id", multiple=True, metavar="ID", help="Only this session. Can be repeated."),
+    click.option("--timezone", metavar="ZONE", help="Such as Asia/Tokyo. Default: the settings', or this machine's."),
 )
-member_option = click.option(
-    "--member", multiple=True, metavar="NAME", help="Only this member. Can be repeated."
-)
+member_option = click.option("--member", multiple=True, metavar="NAME", help="Only this member. Can be repeated.")
 filter_options = _together(
     selection_options,
     member_option,
     click.option("--agent-type", multiple=True, metavar="NAME", help="Only this agent. Can be repeated."),
-    click.option(
-        "--week-start", metavar="DAY", help="First day of the week. Default: the settings', or monday."
-    ),
+    click.option("--week-start", metavar="DAY", help="First day of the week. Default: the settings', or monday."),
 )
 format_option = click.option(
     "--format", "format_", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True
@@ -92,9 +82,7 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
 
         def advance(done: int, total: int) -> None:
             if not bars and done < total:
-                bars.append(
-                    stack.enter_context(click.progressbar(length=total, label="Loading", file=sys.stderr))
-                )
+                bars.append(stack.enter_context(click.progressbar(length=total, label="Loading", file=sys.stderr)))
             for bar in bars:
                 bar.update(done - bar.pos)
 

@@ -22,9 +22,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 def print_frame(frame: "Frame", format_: str = "table") -> None:
     if format_ == "json":
-        rows = (
-            printable_json(json.dumps(_plain(row), ensure_ascii=False)) for row in frame.iter_rows(named=True)
-        )
+        rows = (printable_json(json.dumps(_plain(row), ensure_ascii=False)) for row in frame.iter_rows(named=True))
         click.echo("[" + ",\n ".join(rows) + "]")
     elif format_ == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -35,9 +33,7 @@ def print_frame(frame: "Frame", format_: str = "table") -> None:
 
 def printable_json(text: str) -> str:
     """JSON leaves some control characters raw; as escapes they keep their value and lose their effect."""
-    return (
-        text if text.isprintable() else "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
-    )
+    return text if text.isprintable() else "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
 
 
 def _plain(value: object) -> object:

@@ -13,7 +13,7 @@ from sublens.store.tables import encode_rows, read_rows
 from sublens.transcripts.rows import PARSER_VERSION, Row
 
 # Rows go into DuckDB while parsing goes on, in pieces of about this size.
-_PIECE_BYTES = 12 * 1024 * 1024
+_PIECE_BYTES = 6 * 1024 * 1024
 
 
 class Archive:
@@ -71,9 +71,7 @@ class Archive:
 
     def _insert_waiting(self, name: str) -> None:
         path = self.scratch / f"{name}.json"
-        self.add_query(
-            name, f"select *, {PARSER_VERSION} as parser_version from {read_rows(path, FACTS[name].row)}"
-        )
+        self.add_query(name, f"select *, {PARSER_VERSION} as parser_version from {read_rows(path, FACTS[name].row)}")
         path.unlink()
         self._waiting.remove(name)
 
@@ -94,9 +92,7 @@ def updating(db: Path) -> Iterator[Archive]:
 
 def is_current(connection: Connection, settings: Settings | None) -> bool:
     """Whether the derived tables come from this sublens, and from these settings if they are given."""
-    [(code, stored)] = connection.execute(
-        "select code_digest, settings_digest from _facts.archive"
-    ).fetchall()
+    [(code, stored)] = connection.execute("select code_digest, settings_digest from _facts.archive").fetchall()
     return bool(code == code_digest() and (settings is None or stored == settings_digest(settings)))
 
 

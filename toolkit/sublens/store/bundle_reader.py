@@ -54,9 +54,7 @@ def _unpack(path: str, folder: Path) -> Manifest:
         with zipfile.ZipFile(path) as bundle:
             manifest = _manifest(path, bundle)
             if sum(entry.file_size for entry in bundle.infolist()) > MAX_UNPACKED_BYTES:
-                raise SublensError(
-                    f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB. Nothing was loaded."
-                )
+                raise SublensError(f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB. Nothing was loaded.")
             if manifest.rows.keys() != {name for name, fact in FACTS.items() if fact.exported}:
                 raise ValueError("its manifest lists the wrong tables")
             if sum(map(abs, manifest.rows.values())) > MAX_ROWS:
@@ -67,9 +65,7 @@ def _unpack(path: str, folder: Path) -> Manifest:
                     shutil.copyfileobj(packed, unpacked)
             return manifest
     except _DAMAGE as error:
-        raise SublensError(
-            f"{path} is damaged or cannot be unpacked ({error}). Nothing was loaded."
-        ) from None
+        raise SublensError(f"{path} is damaged or cannot be unpacked ({error}). Nothing was loaded.") from None
 
 
 def _manifest(path: str, bundle: zipfile.ZipFile) -> Manifest:
@@ -101,9 +97,7 @@ def _query(name: str, version: int, has_text: bool, files: dict[Path, int]) -> s
 def _add(archive: Archive, name: str, version: int, has_text: bool, files: dict[Path, int]) -> bool:
     query = _query(name, version, has_text, files)
     try:
-        if archive.connection.execute(f"select count(*) from ({query})").fetchall() != [
-            (sum(files.values()),)
-        ]:
+        if archive.connection.execute(f"select count(*) from ({query})").fetchall() != [(sum(files.values()),)]:
             return False
         archive.add_query(name, query)
     except (duckdb.Error, UnicodeDecodeError):
@@ -111,17 +105,13 @@ def _add(archive: Archive, name: str, version: int, has_text: bool, files: dict[
     return True
 
 
-def _refusal(
-    bundles: list[Job], name: str, version: int, has_text: bool, files: dict[Path, int]
-) -> SublensError:
+def _refusal(bundles: list[Job], name: str, version: int, has_text: bool, files: dict[Path, int]) -> SublensError:
     """Tries the files one at a time to find the bundle at fault."""
     for file, count in files.items():
         query = f"select count({FACTS[name].key}), count(columns(*)) from ({_query(name, version, has_text, {file: count})})"
         try:
             with duckdb.connect() as connection:
-                cause = (
-                    "" if connection.execute(query).fetchall()[0][0] == count else "rows or keys are missing"
-                )
+                cause = "" if connection.execute(query).fetchall()[0][0] == count else "rows or keys are missing"
         except (duckdb.Error, UnicodeDecodeError) as error:
             cause = first_line(error).replace(str(file), f"{name}.parquet")
         if cause:

@@ -42,14 +42,10 @@ def write_bundle(db: Path, path: Path, selection: Selection, member: str | None,
             draft.replace(path)
             return manifest
     except (OSError, duckdb.IOException) as error:
-        raise SublensError(
-            f"Cannot write {path}: {getattr(error, 'strerror', None) or first_line(error)}"
-        ) from None
+        raise SublensError(f"Cannot write {path}: {getattr(error, 'strerror', None) or first_line(error)}") from None
 
 
-def _sources(
-    connection: Connection, selection: Selection, member: str | None, with_text: bool
-) -> dict[str, str]:
+def _sources(connection: Connection, selection: Selection, member: str | None, with_text: bool) -> dict[str, str]:
     work = choose(connection, selection)
     local = literal(member) if member else "(select local_member from _facts.archive)"
     since, until = (literal(bound) if bound else "null" for bound in (selection.since, selection.until))

@@ -23,11 +23,18 @@ LOCK_WAIT_SECONDS = 5.0
 # Another sublens will finish by itself, so it is worth waiting for.
 LOAD_WAIT_SECONDS = 1800.0
 # Older DuckDB clients open the file only if it is written in their format.
-_STORAGE = "storage_version 'v1.4.0'"
+# Small row groups are compressed while parsing goes on, and an update rewrites less.
+_STORAGE = "storage_version 'v1.4.0', row_group_size 16384"
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+}
+_FOR_WRITING = {
+    # A commit then goes straight into the file, and is not written to the log first.
+    "checkpoint_threshold": "1KB",
+    "write_buffer_row_group_count": "1",
+    "preserve_insertion_order": "false",
 }
 # File locks do not keep the threads of one process apart.
 _in_use = threading.RLock()
@@ -71,17 +78,15 @@ def writing(db: Path, *, replace: bool = False) -> Iterator[Connection]:
             is_new = replace or not exists(db)
             # A new file is built aside, so that a crash never leaves half a database.
             target = scratch / "new.duckdb" if is_new else db
-            settings = _SETTINGS | {
-                "temp_directory": str(scratch / "spill"),
-                "preserve_insertion_order": False,
-            }
-            with duckdb.connect(config=settings) as connection:
+            with duckdb.connect(
+                config={**_SETTINGS, **_FOR_WRITING, "temp_directory": str(scratch / "spill")}
+            ) as connection:
                 if replace:
                     _attach(connection, db, _STORAGE, "previous")
                 _attach(connection, target, _STORAGE)
                 if not is_new:
                     format_version(connection, db)
-                connection.execute("set timezone = 'UTC'; set checkpoint_threshold = '1KB'; begin")
+                connection.execute("set timezone = 'UTC'; begin")
                 yield connection
                 connection.execute("commit; checkpoint archive")
             if is_new:
@@ -99,9 +104,7 @@ def format_version(connection: Connection, db: Path) -> int:
     except (duckdb.CatalogException, duckdb.BinderException):
         raise SublensError(f"{db} is not a sublens database. Choose another file with --db.") from None
     if version > FORMAT_VERSION:
-        raise SublensError(
-            f"{db} was written by a newer sublens (format {version}). Upgrade sublens to open it."
-        )
+        raise SublensError(f"{db} was written by a newer sublens (format {version}). Upgrade sublens to open it.")
     return int(version)
 
 
@@ -127,13 +130,9 @@ def _attach(connection: Connection, db: Path, options: str, name: str = "archive
             return
         except duckdb.Error as error:
             message = first_line(error)
-            if not any(
-                sign in message for sign in ("set lock on file", "used by another process", "already open")
-            ):
+            if not any(sign in message for sign in ("set lock on file", "used by another process", "already open")):
                 if "not a valid DuckDB" in message or "not a DuckDB" in message:
-                    raise SublensError(
-                        f"{db} is not a sublens database. Choose another file with --db."
-                    ) from None
+                    raise SublensError(f"{db} is not a sublens database. Choose another file with --db.") from None
                 raise SublensError(f"Cannot open {db}: {message}") from None
             now = time.monotonic()
             if options == "read_only" and now - started < LOAD_WAIT_SECONDS and _is_being_loaded(db):
@@ -176,8 +175,6 @@ def _turn_to_write(db: Path) -> Iterator[Path]:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
     except Timeout:
-        raise SublensError(
-            f"Another sublens has been writing {db} for half an hour. End it and try again."
-        ) from None
+        raise SublensError(f"Another sublens has been writing {db} for half an hour. End it and try again.") from None
     finally:
         os.umask(mask)

@@ -70,9 +70,7 @@ def _versions_on_disk(archive: "Archive", places: Places) -> list[DefinitionVers
                 else history[file]
             ):
                 version_id = key(f"{place} {path} {saved_at} {definition}")
-                row = DefinitionVersion(
-                    version_id, place, key(path), displayed(path), file.scope, precedence, saved_at
-                )
+                row = DefinitionVersion(version_id, place, key(path), displayed(path), file.scope, precedence, saved_at)
                 if definition:
                     description = description_row(definition.agent_type, definition.description, False)
                     descriptions[description.description_id] = description

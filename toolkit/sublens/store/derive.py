@@ -37,9 +37,7 @@ class _Alias(Struct):
 @cache
 def code_digest() -> int:
     """Changes when an upgrade of sublens changes what is derived."""
-    return (
-        xxh3_64_intdigest(b"".join(map(Path.read_bytes, sorted(_SQL.glob("*/*.sql")))), FORMAT_VERSION) >> 1
-    )
+    return xxh3_64_intdigest(b"".join(map(Path.read_bytes, sorted(_SQL.glob("*/*.sql")))), FORMAT_VERSION) >> 1
 
 
 def settings_digest(settings: Settings) -> int:
@@ -54,9 +52,7 @@ def derive(connection: Connection, settings: Settings, scratch: Path) -> None:
     digests = code_digest(), settings_digest(settings)
 
     def fill(name: str, row: type[Struct], rows: list[Struct]) -> None:
-        connection.execute(
-            f"create or replace table _derived.{name} as from {spill_rows(scratch / name, row, rows)}"
-        )
+        connection.execute(f"create or replace table _derived.{name} as from {spill_rows(scratch / name, row, rows)}")
 
     if (stored_code, stored_settings) != digests:
         fill("prices", Price, [*read_prices()])

@@ -44,11 +44,7 @@ def places_to_load(paths: Sequence[str | os.PathLike[str]], sample: bool) -> lis
     if sample or paths:
         return [Path(path) for path in paths] or [sample_folder()]
     usual = default_places()
-    return (
-        usual
-        if len(usual) == 1
-        else [path for path, count in discover(usual).counts.items() if count] or usual
-    )
+    return usual if len(usual) == 1 else [path for path, count in discover(usual).counts.items() if count] or usual
 
 
 def discover(roots: Iterable[Path]) -> Found:

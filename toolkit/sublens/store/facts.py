@@ -143,8 +143,7 @@ FACTS = {
 def create_table(name: str) -> str:
     fact = FACTS[name]
     columns = (
-        f'"{column}" {kind}{" not null" * (column == fact.key)}'
-        for column, kind in column_types(fact.row).items()
+        f'"{column}" {kind}{" not null" * (column == fact.key)}' for column, kind in column_types(fact.row).items()
     )
     return f"create table _facts.{name} ({', '.join(columns)}, parser_version integer)"
 
@@ -159,9 +158,7 @@ def not_forgotten(name: str) -> str:
     condition = f"{tombstone(name)} not in (from _facts.forgotten)"
     # The rest of a forgotten request may arrive later, or as a copy in another session.
     if "prompt_id" in fact.row.__struct_fields__[1:]:
-        condition += (
-            f" and (prompt_id is null or {tombstone('prompts', 'prompt_id')} not in (from _facts.forgotten))"
-        )
+        condition += f" and (prompt_id is null or {tombstone('prompts', 'prompt_id')} not in (from _facts.forgotten))"
     return f"({condition}) or ({fact.needed_if})" if fact.needed_if else condition
 
 

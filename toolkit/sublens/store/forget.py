@@ -22,9 +22,7 @@ def forget(db: Path, selection: Selection) -> dict[str, int]:
         connection.execute("use previous")
         gone = _conditions(connection, selection)
         counts = count_rows(connection, gone)
-        tombstones = (
-            f"select {tombstone(name)} from _facts.{name} where {where}" for name, where in gone.items()
-        )
+        tombstones = (f"select {tombstone(name)} from _facts.{name} where {where}" for name, where in gone.items())
         connection.execute(f"""
             create temp table tombstones as from _facts.forgotten union {" union ".join(tombstones)};
             -- A later request in the session is still primed by one that is forgotten.

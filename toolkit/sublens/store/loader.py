@@ -50,9 +50,7 @@ def load(
     if exists(db):
         make_current(db)
         with reading(db) as connection:
-            remembered = [
-                Path(path) for (path,) in connection.execute("select path from _facts.sources").fetchall()
-            ]
+            remembered = [Path(path) for (path,) in connection.execute("select path from _facts.sources").fetchall()]
     asked = [Path(path).expanduser() for path in paths] or sorted(remembered) or default_places()
     found = discover(Path(os.path.realpath(path)) for path in asked)
     summary = LoadSummary(db, found.counts)
@@ -65,11 +63,7 @@ def load(
     plan = _Plan(
         [*found.transcripts.values()],
         [*found.bundles.values()],
-        [
-            Source(displayed(str(path)))
-            for path, count in found.counts.items()
-            if count and path not in remembered
-        ],
+        [Source(displayed(str(path))) for path, count in found.counts.items() if count and path not in remembered],
         {home for home in map(claude_home, folders) if home},
     )
     if exists(db):
@@ -87,21 +81,15 @@ def _leave_out_unchanged(
     connection: Connection, plan: _Plan, found: Found, settings: Settings, summary: LoadSummary
 ) -> None:
     current = f"_facts.cursors where parser_version = {PARSER_VERSION}"
-    signatures: dict[int, int] = dict(
-        connection.execute(f"select file_id, signature from {current}").fetchall()
-    )
+    signatures: dict[int, int] = dict(connection.execute(f"select file_id, signature from {current}").fetchall())
 
     def changed(jobs: list[Job]) -> dict[int, Job]:
         by_id = ((key(job.path), job) for job in jobs)
-        return {
-            id_: job for id_, job in by_id if job.signature == UNREAD or signatures.get(id_) != job.signature
-        }
+        return {id_: job for id_, job in by_id if job.signature == UNREAD or signatures.get(id_) != job.signature}
 
     jobs = changed(plan.transcripts)
     if jobs:
-        resumable = (
-            f'select file_id, signature, "offset", fingerprint, state from {current} and {_among(jobs)}'
-        )
+        resumable = f'select file_id, signature, "offset", fingerprint, state from {current} and {_among(jobs)}'
         for cursor in connection.execute(resumable).fetchall():
             jobs[cursor[0]] = jobs[cursor[0]]._replace(cursor=Cursor(*cursor))
     plan.transcripts, plan.bundles = [*jobs.values()], [*changed(plan.bundles).values()]

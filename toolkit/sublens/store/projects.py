@@ -39,9 +39,7 @@ def add_projects(sessions: list[Session], known: dict[str, Project]) -> None:
 def plain_remote(url: str) -> str:
     """`host/owner/name`, with no credentials, and the same for the SSH and HTTPS forms."""
     url = url.partition("?")[0]
-    found = re.fullmatch(
-        r"[\w+]+://(?:.*@)?([^/:@]+)(?::\d*)?/(.+)|(?:[^/]*@)?([^/:\\]{2,}):/?(?!/)(.+)", url
-    )
+    found = re.fullmatch(r"[\w+]+://(?:.*@)?([^/:@]+)(?::\d*)?/(.+)|(?:[^/]*@)?([^/:\\]{2,}):/?(?!/)(.+)", url)
     if found is None:
         return ""
     host, path = filter(None, found.groups())

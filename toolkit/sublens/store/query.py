@@ -21,8 +21,7 @@ def query_frame(
     import polars as pl
 
     views = "".join(
-        f"create temp view {name} as from archive.main.{name} where {condition};"
-        for name, condition in filters.items()
+        f"create temp view {name} as from archive.main.{name} where {condition};" for name, condition in filters.items()
     )
     with reading(db) as connection:
         try:
@@ -30,11 +29,7 @@ def query_frame(
             relation = connection.sql(query, params=dict(parameters) or None)
             return pl.DataFrame() if relation is None else _frame(relation)
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
-            hints = [
-                line
-                for line in str(error).splitlines()
-                if line.startswith(("Did you mean", "Candidate bind"))
-            ]
+            hints = [line for line in str(error).splitlines() if line.startswith(("Did you mean", "Candidate bind"))]
             raise SublensError(" ".join([first_line(error), *hints])) from None
 
 
@@ -48,11 +43,7 @@ def _frame(relation: "DuckDBPyRelation") -> "pl.DataFrame":
         names = [f"{name}_{index}" if name in names[:index] else name for index, name in enumerate(names)]
     elif conversions.keys().isdisjoint(kinds):
         return pl.DataFrame(relation)
-    columns = (
-        f"{conversions.get(kind, '#{}').format(place)} as c{place}" for place, kind in enumerate(kinds, 1)
-    )
+    columns = (f"{conversions.get(kind, '#{}').format(place)} as c{place}" for place, kind in enumerate(kinds, 1))
     frame = pl.DataFrame(relation.project(", ".join(columns)))
     frame.columns = names
-    return frame.cast(
-        {name: pl.Duration("us") for name, kind in zip(names, kinds, strict=True) if kind == "INTERVAL"}
-    )
+    return frame.cast({name: pl.Duration("us") for name, kind in zip(names, kinds, strict=True) if kind == "INTERVAL"})

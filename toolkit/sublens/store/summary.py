@@ -25,9 +25,7 @@ class LoadSummary:
         total = (counted(count, noun) for noun, count in self.after.items())
         lines = [f"Looked in {path}: {counted(count, 'file')}" for path, count in self.files_by_path.items()]
         lines.append(
-            f"Read {counted(self.files_read, 'file')}. New: {', '.join(new)}"
-            if self.files_read
-            else "Nothing new"
+            f"Read {counted(self.files_read, 'file')}. New: {', '.join(new)}" if self.files_read else "Nothing new"
         )
         lines.append(f"{self.db} holds {', '.join(total)}")
         return "\n".join(map(printable, [*lines, *self.notes]))
@@ -35,8 +33,7 @@ class LoadSummary:
 
 def count_rows(connection: Connection, conditions: dict[str, str] | None = None) -> dict[str, int]:
     counts = (
-        f"(select count(*) from _facts.{name} where {conditions[name] if conditions else 'true'})"
-        for name in _NOUNS
+        f"(select count(*) from _facts.{name} where {conditions[name] if conditions else 'true'})" for name in _NOUNS
     )
     [row] = connection.execute(f"select {', '.join(counts)}").fetchall()
     return dict(zip(_NOUNS.values(), row, strict=True))
@@ -48,9 +45,7 @@ def health_notes(connection: Connection) -> list[str]:
         select concat_ws(':', file, line), problem, count(*) over () from _facts.problems
         order by file, line limit {_PROBLEMS_SHOWN}""").fetchall()
     if problems:
-        notes.append(
-            f"Could not read {problems[0][2]:,} of the lines or files; the table load_problems has all:"
-        )
+        notes.append(f"Could not read {problems[0][2]:,} of the lines or files; the table load_problems has all:")
         notes += [f"  {where}: {problem}" for where, problem, _ in problems]
     drift = connection.execute("select message from _derived.format_drift order by all").fetchall()
     return notes + [message for (message,) in drift]

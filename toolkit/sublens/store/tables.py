@@ -25,9 +25,7 @@ _SQL_TYPES = {
 @cache
 def column_types(row: type[msgspec.Struct]) -> dict[str, str]:
     return {
-        name: _SQL_TYPES[
-            next(t for t in get_args(kind) if t is not NoneType) if isinstance(kind, UnionType) else kind
-        ]
+        name: _SQL_TYPES[next(t for t in get_args(kind) if t is not NoneType) if isinstance(kind, UnionType) else kind]
         for name, kind in row.__annotations__.items()
     }
 

@@ -96,9 +96,7 @@ def _read_listing(rows: Rows, thread: ThreadState, record: Record, listing: Atta
     effective_at = record.timestamp if thread.is_answered else thread.prompt_at
     listing_id = key(f"{thread.context_id} {record.uuid}")
     rows.listings.append(
-        Listing(
-            listing_id, thread.context_id, record.timestamp, effective_at, thread.has_full_listing, roster_id
-        )
+        Listing(listing_id, thread.context_id, record.timestamp, effective_at, thread.has_full_listing, roster_id)
     )
 
 

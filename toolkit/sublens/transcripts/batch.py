@@ -71,12 +71,7 @@ def _parse_file(job: Job, rows: Rows) -> tuple[int, Cursor]:
         # The client may delete a file at any moment, and that is no problem.
         with contextlib.suppress(FileNotFoundError), open(job.path, "rb", buffering=0) as file:
             known = job.cursor
-            if (
-                known
-                and known.state
-                and known.offset
-                and known.fingerprint == _fingerprint(file, known.offset)
-            ):
+            if known and known.state and known.offset and known.fingerprint == _fingerprint(file, known.offset):
                 start, state = known.offset, msgspec.json.decode(known.state, type=FileState)
             reader, parser = LineReader(file, start, report), Parser(location, state, rows, report)
             for records in reader.blocks():

@@ -40,9 +40,7 @@ class FileState(Struct):
 
 
 class Parser:
-    def __init__(
-        self, location: Location, state: FileState, rows: Rows, report: Callable[[None, str], None]
-    ) -> None:
+    def __init__(self, location: Location, state: FileState, rows: Rows, report: Callable[[None, str], None]) -> None:
         self._location = location
         self._state = state
         self._rows = rows
@@ -79,9 +77,7 @@ class Parser:
         for thread in self._state.agents.values():
             if thread.last_at:
                 ending_id = key(f"{thread.thread_id} {thread.outcome} {thread.last_at}")
-                self._rows.endings.append(
-                    Ending(ending_id, thread.thread_id, thread.last_at, thread.outcome, True)
-                )
+                self._rows.endings.append(Ending(ending_id, thread.thread_id, thread.last_at, thread.outcome, True))
 
     def _read_other(self, record: Record) -> None:
         state, rows = self._state, self._rows
@@ -96,14 +92,10 @@ class Parser:
             case "cost-state" if record.total_cost_usd is not None and record.start_time is not None:
                 thread_id = thread_key(record.session_id or self._location.session_id)
                 total_id = key(f"{thread_id} {record.start_time}")
-                rows.client_totals.append(
-                    ClientTotal(total_id, thread_id, record.start_time, record.total_cost_usd)
-                )
+                rows.client_totals.append(ClientTotal(total_id, thread_id, record.start_time, record.total_cost_usd))
             case "agent-setting":
                 session_id = record.session_id or self._location.session_id
-                rows.sessions.append(
-                    Session(session_id, thread_key(session_id), session_agent=record.agent_setting)
-                )
+                rows.sessions.append(Session(session_id, thread_key(session_id), session_agent=record.agent_setting))
             case "fork-context-ref":
                 state.is_fork = True
             case "assistant" | "user":
@@ -167,9 +159,7 @@ class Parser:
             # Some warm-ups are one reply with no prompt.
             if is_helper or (has_transcript and record.type == "assistant" and not state.is_fork):
                 row.origin = "internal"
-            thread = ThreadState(
-                session_id, agent_id, row.thread_id, row.thread_id, REPLAY if is_helper else SUBAGENT
-            )
+            thread = ThreadState(session_id, agent_id, row.thread_id, row.thread_id, REPLAY if is_helper else SUBAGENT)
             thread.is_replaying = state.is_fork
         state.agents[agent_id] = self._agents[agent_id] = thread
         if has_transcript:
@@ -179,9 +169,7 @@ class Parser:
         return thread
 
     def _add_session(self, session_id: str, record: Record, *, is_from_subagent: bool) -> None:
-        session = Session(
-            session_id, thread_key(session_id), is_from_subagent, record.timestamp, record.version
-        )
+        session = Session(session_id, thread_key(session_id), is_from_subagent, record.timestamp, record.version)
         session.entrypoint, session.cwd, session.home_id = (
             record.entrypoint,
             record.cwd,

@@ -19,9 +19,7 @@ _SCANS_KEPT = 20_000
 _scans: dict[int, tuple[list[int], list[str]]] = {}
 
 
-def add_passage(
-    rows: Rows, thread: ThreadState, record: Record, kind: str, source: str | None, text: str
-) -> None:
+def add_passage(rows: Rows, thread: ThreadState, record: Record, kind: str, source: str | None, text: str) -> None:
     text_id = key(text)
     if text_id not in _scans:
         if len(_scans) >= _SCANS_KEPT:
@@ -49,9 +47,7 @@ def add_passage(
 def add_plan_mode(rows: Rows, thread: ThreadState, record: Record) -> None:
     thread.is_plan_mode = True
     passage_id = key(f"{thread.context_id} {record.uuid} plan_mode")
-    rows.passages.append(
-        Passage(passage_id, thread.context_id, thread.prompt_id, record.timestamp, "plan_mode")
-    )
+    rows.passages.append(Passage(passage_id, thread.context_id, thread.prompt_id, record.timestamp, "plan_mode"))
 
 
 def file_name(path: str) -> str:

@@ -50,9 +50,7 @@ def read_user_text(rows: Rows, thread: ThreadState, record: Record, text: str) -
         text = _unwrap(rows, thread, record, text)
     if (has_text and not text) or record.is_compact_summary or text.startswith(_NOT_INSTRUCTIONS):
         return
-    is_from_person = record.prompt_source != "system" and (
-        record.origin is None or record.origin.kind == "human"
-    )
+    is_from_person = record.prompt_source != "system" and (record.origin is None or record.origin.kind == "human")
     if text.startswith("[Request interrupted"):
         thread.outcome = "stopped"
     elif text.startswith("<task-notification>") or (not is_from_person and "<task-notification>" in text):
@@ -117,9 +115,7 @@ def end_local_command(rows: Rows, thread: ThreadState, record: Record) -> None:
     if thread.command and thread.prompt_id and not thread.is_answered:
         rank = thread.copy_rank(record)
         rows.prompts.append(
-            Prompt(
-                thread.prompt_id, thread.thread_id, thread.context_id, rank, None, None, None, is_local=True
-            )
+            Prompt(thread.prompt_id, thread.thread_id, thread.context_id, rank, None, None, None, is_local=True)
         )
         thread.prompt_id, thread.command, thread.is_answered = thread.earlier_prompt_id, None, True
 

@@ -163,6 +163,7 @@ class ToolResult(Struct, gc=False, rename="camel"):
     turn_limit: Raw = ABSENT
     content: Raw = ABSENT
     task: BackgroundTask | None = None
+    stopped_task_id: str | None = field(default=None, name="task_id")
 
 
 class AgentMeta(Struct, gc=False, rename="camel"):

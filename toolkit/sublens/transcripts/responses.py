@@ -41,9 +41,7 @@ def read_response(rows: Rows, thread: ThreadState, record: Record, message: Mess
         if record.attribution_agent and not thread.has_type and thread.agent_id:
             thread.has_type = True
             rows.threads.append(
-                Thread(
-                    thread.thread_id, thread.session_id, thread.agent_id, agent_type=record.attribution_agent
-                )
+                Thread(thread.thread_id, thread.session_id, thread.agent_id, agent_type=record.attribution_agent)
             )
     elif usage.output_tokens and usage.output_tokens > (turn.output_tokens or 0):
         turn.output_tokens = usage.output_tokens
@@ -61,9 +59,7 @@ def read_response(rows: Rows, thread: ThreadState, record: Record, message: Mess
     if isinstance(message.content, list):
         for block in message.content:
             if block.type == "tool_use" and block.id:
-                call = thread.open_calls[block.id] = ToolCall(
-                    block.id, turn.turn_id, block.name, record.timestamp
-                )
+                call = thread.open_calls[block.id] = ToolCall(block.id, turn.turn_id, block.name, record.timestamp)
                 rows.tool_calls.append(call)
                 if block.name in _NOTABLE_TOOLS:
                     _read_notable_call(rows, thread, record, block, block.id)
@@ -105,11 +101,9 @@ def add_turn(
     return turn
 
 
-def _read_notable_call(
-    rows: Rows, thread: ThreadState, record: Record, block: Block, tool_use_id: str
-) -> None:
+def _read_notable_call(rows: Rows, thread: ThreadState, record: Record, block: Block, tool_use_id: str) -> None:
     if block.name == "Read":
-        if _MARKDOWN_PATH.search(block.input) and (  # type: ignore[call-overload]
+        if _MARKDOWN_PATH.search(block.input) and (
             name := instruction_file_name(_string(_arguments(block).file_path) or "")
         ):
             thread.instruction_reads[tool_use_id] = name
@@ -119,9 +113,7 @@ def _read_notable_call(
         _add_call(rows, thread, record, tool_use_id, _arguments(block))
 
 
-def _add_call(
-    rows: Rows, thread: ThreadState, record: Record, tool_use_id: str, arguments: ToolInput
-) -> None:
+def _add_call(rows: Rows, thread: ThreadState, record: Record, tool_use_id: str, arguments: ToolInput) -> None:
     task, resumed = _string(arguments.prompt), _string(arguments.resume)
     agent_type, label, model = (
         text and masked(text, LABEL_LIMIT)

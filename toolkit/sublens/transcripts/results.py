@@ -57,9 +57,7 @@ def read_notifications(rows: Rows, thread: ThreadState, record: Record, text: st
             report = report.rpartition("</result>")[0]
             if outcome == "completed":
                 # The summary quotes the task's label, which is no part of the client's verdict.
-                outcome = (
-                    _qualified(_tag("summary", head).rpartition('"')[2]) or _qualified(report) or outcome
-                )
+                outcome = _qualified(_tag("summary", head).rpartition('"')[2]) or _qualified(report) or outcome
             _add_ending(rows, thread.child_id(task_id), record, outcome, _tag("tool-use-id", head), report)
 
 
@@ -79,9 +77,7 @@ def add_launch(
     _add_ending(rows, launched.thread_id, record, "unfinished", "launch", "")
 
 
-def _read_notable_result(
-    rows: Rows, thread: ThreadState, record: Record, block: Block, call: ToolCall
-) -> None:
+def _read_notable_result(rows: Rows, thread: ThreadState, record: Record, block: Block, call: ToolCall) -> None:
     if call.tool == "ExitPlanMode":
         thread.is_plan_mode = thread.is_plan_mode and bool(call.is_error)
         return
@@ -107,6 +103,8 @@ def _read_notable_result(
         workflow = CallResult(call.tool_use_id, thread.thread_id, record.timestamp, workflow_id=result.run_id)
         workflow.is_background = result.status in _BACKGROUND_STATUSES
         rows.call_results.append(workflow)
+    elif call.tool == "TaskStop" and result.stopped_task_id:
+        _add_ending(rows, thread.child_id(result.stopped_task_id), record, "stopped", call.tool_use_id, "")
     elif result.task and result.task.task_id and (outcome := _STATUSES.get(result.task.status or "")):
         child_id = thread.child_id(result.task.task_id)
         _add_ending(rows, child_id, record, outcome, call.tool_use_id, result.task.output or "")
@@ -122,9 +120,7 @@ def _add_call_result(
         row.outcome = "stopped" if record.tool_call_ended == "stopped_during_run" else _qualified(text)
         if row.outcome is None:
             row.outcome, row.refusal_detail = "refused", masked(text, LABEL_LIMIT)
-            row.refusal = next(
-                (name for name, shape in _REFUSALS.items() if re.search(shape, text[:400])), "other"
-            )
+            row.refusal = next((name for name, shape in _REFUSALS.items() if re.search(shape, text[:400])), "other")
     else:
         # A subagent's own file has only the text of its child's result.
         if not record.tool_use_result and (named := re.findall(r"\nagentId: ([\w-]+) \(", text)):
@@ -156,6 +152,4 @@ def _tag(name: str, text: str) -> str:
 
 def _add_ending(rows: Rows, thread_id: int, record: Record, outcome: str, occasion: str, report: str) -> None:
     ending_id = key(f"{thread_id} {outcome} {occasion}")
-    rows.endings.append(
-        Ending(ending_id, thread_id, record.timestamp, outcome, False, len(report.encode()) or None)
-    )
+    rows.endings.append(Ending(ending_id, thread_id, record.timestamp, outcome, False, len(report.encode()) or None))

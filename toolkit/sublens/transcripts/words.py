@@ -20,9 +20,7 @@ _AGENT_NOUNS = {f"{sub}agent{s}" for sub in ("", "sub", "sub-") for s in ("", "s
     "teammate",
     "teammates",
 }
-_ROLE_AFTER = {
-    noun + end for noun in (*_AGENT_NOUNS, "task", "tasks") for end in ("", ".", ":", "`", "`.", "``")
-}
+_ROLE_AFTER = {noun + end for noun in (*_AGENT_NOUNS, "task", "tasks") for end in ("", ".", ":", "`", "`.", "``")}
 _ROLE_BEFORE = {
     f"{quote}{noun}{quote}{colon}"
     for noun in ("agent", "subagent", "sub-agent", "subagent_type", "agent_type")
@@ -106,9 +104,7 @@ def scan(text: str) -> tuple[list[int], list[str]]:
         found.update((word, cues | place) for word, cues in _spaced_words(part, phrases))
     lowered = text.lower()
     phrases.update(
-        phrase
-        for phrase, (hint, shape) in _PHRASES.items()
-        if hint in lowered and _pattern(shape).search(lowered)
+        phrase for phrase, (hint, shape) in _PHRASES.items() if hint in lowered and _pattern(shape).search(lowered)
     )
     words = {
         word_hash(word) << CUE_BITS | cues | (CAPITAL if word[0].isupper() else 0)
@@ -143,9 +139,7 @@ def _spaced_words(text: str, phrases: set[str]) -> Iterator[tuple[str, int]]:
                     phrases.add("use agents")
         if cue in _ROLE_BEFORE:
             is_argument = "_" in cue or ":" in cue
-            yield from (
-                (word.strip(_EDGES), ROLE if is_argument else VERB) for word in tokens[index + 1 : index + 2]
-            )
+            yield from ((word.strip(_EDGES), ROLE if is_argument else VERB) for word in tokens[index + 1 : index + 2])
         elif cue in _VERBS:
             after = _clause(tokens[index + 1 : index + 7], ends_inside=True)
             while after and after[0].lower() in _FILLERS:
@@ -155,7 +149,7 @@ def _spaced_words(text: str, phrases: set[str]) -> Iterator[tuple[str, int]]:
 
 def _clause(tokens: list[str], *, ends_inside: bool) -> list[str]:
     """The words up to the edge of the sentence, going forwards (`ends_inside`) or backwards."""
-    words = []
+    words: list[str] = []
     for token in tokens:
         if token[-1] in ".;:":
             return [*words, token.strip(_EDGES)] if ends_inside else words
@@ -169,9 +163,7 @@ def _japanese_words(text: str) -> Iterator[tuple[str, int]]:
     particle = "に|で|へ|さん|を使|を呼|を起動|を実行|を利用|を用い|を走ら"
     if not _pattern("[ぁ-ヺ]").search(text):
         return
-    for run, cue in set(
-        _pattern(f"(?<![/.{letters}])([{letters}]{{2,64}})[」』`\"' ]*({particle})?").findall(text)
-    ):
+    for run, cue in set(_pattern(f"(?<![/.{letters}])([{letters}]{{2,64}})[」』`\"' ]*({particle})?").findall(text)):
         if cue:
             yield from ((ending, VERB) for ending in _endings(run))
         elif len(run) > 3 and not run.isascii():

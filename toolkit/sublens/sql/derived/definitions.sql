@@ -2,7 +2,7 @@
 create or replace view _derived.definitions as
 select *, lead(saved_at, 1, 'infinity'::timestamptz) over (partition by member, place_id, file_id order by saved_at, version_id)
           as replaced_at
-from (select d.* replace (if(d.file is null, d.member, a.local_member) as member)
+from (select d.* replace (case when d.file is null then d.member else a.local_member end as member)
       from _facts.definitions d, _facts.archive a)
 qualify agent_type is not null;
 

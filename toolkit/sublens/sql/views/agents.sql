@@ -9,7 +9,7 @@ trees as (
 )
 select r.run_id, r.agent_id, r.session_id, r.project, r.member, r.prompt_id, r.agent_type, r.is_built_in, r.origin,
        r.tool_use_id, r.parent_run_id, r.depth, r.is_background, r.outcome, r.started_at,
-       if(r.outcome = 'unfinished', null, r.last_at) as ended_at, r.last_at as last_seen_at,
+       case when r.outcome <> 'unfinished' then r.last_at end as ended_at, r.last_at as last_seen_at,
        r.task_label, r.declared_model, r.asked_model, r.client_version, r.has_transcript, r.result_bytes,
        own.turns, own.unpriced_turns, own.cost_usd, trees.cost_usd as tree_cost_usd
 from _derived.runs r left join own using (run_id) left join trees using (run_id);

@@ -1,7 +1,7 @@
 create or replace view main.descriptions as
 select description_id, agent_type, description, is_built_in,
-       if(description_id in (select description_id from _derived.rosters where not is_inferred), 'listing', 'definition')
-           as known_from
+       case when description_id in (select description_id from _derived.rosters where not is_inferred)
+            then 'listing' else 'definition' end as known_from
 from _facts.descriptions;
 
 comment on view descriptions is 'One row per distinct text of one agent''s description.';

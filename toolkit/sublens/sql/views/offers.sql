@@ -8,7 +8,8 @@ with first_calls as (
 select p.prompt_id, r.description_id, r.agent_type, p.session_id, p.project, p.member, p.sent_at,
        case when c."trigger" is null then t.told_by when c."trigger" not in ('requested', 'auto') then c."trigger" end
            as told_by,
-       if(c."trigger" is null, t.told_in, c.told_in) as told_in, c."trigger" is not null as is_called,
+       case when c."trigger" is null then t.told_in else c.told_in end as told_in,
+       c."trigger" is not null as is_called,
        coalesce(c."trigger" in ('requested', 'auto'), false) as is_chosen, r.is_inferred
 from _derived.prompt_rosters p
 join _derived.rosters r using (roster_id)

@@ -12,9 +12,12 @@ rates as (
 ),
 factors as (
     select t.*, r.*,
-           (1 - r.discount) / 1e6 * if(t.speed = 'fast', r.fast_factor, 1) * if(t.geo = 'us', r.us_factor, 1) as factor,
-           factor * if(t.context_tokens > r.long_prompt_tokens, r.long_input_factor, 1) as input_factor,
-           factor * if(t.context_tokens > r.long_prompt_tokens, r.long_output_factor, 1) as output_factor
+           (1 - r.discount) / 1e6 * case when t.speed = 'fast' then r.fast_factor else 1 end
+                                  * case when t.geo = 'us' then r.us_factor else 1 end as factor,
+           factor * case when t.context_tokens > r.long_prompt_tokens then r.long_input_factor else 1 end
+               as input_factor,
+           factor * case when t.context_tokens > r.long_prompt_tokens then r.long_output_factor else 1 end
+               as output_factor
     from counted t
     left join rates r on r.model_id = t.model and t.started_at >= r.valid_from and t.started_at < r.valid_until
                      and t.context_tokens + t.output_tokens is not null
