@@ -1,0 +1,38 @@
+"""What charts of a grouped frame share: which columns are the groups, and how many of them fit."""
+
+import altair as alt
+import polars as pl
+
+PERIODS = ("day", "week", "month")
+MOST_ROWS = 40
+
+
+def group_columns(frame: pl.DataFrame, first_measure: str) -> list[str]:
+    """The columns that `by=` put before the measures."""
+    return frame.columns[: frame.get_column_index(first_measure)]
+
+
+def heading(column: str) -> str:
+    return {"agent_type": "agent", "session_id": "session"}.get(column, column.replace("_", " "))
+
+
+def labelled(frame: pl.DataFrame, groups: list[str], name: str = "label") -> pl.DataFrame:
+    """Adds a column that names each row's group."""
+    parts = [pl.col(group).cast(pl.String).fill_null("(unknown)") for group in groups]
+    return frame.with_columns(pl.concat_str(parts or [pl.lit("all")], separator=" · ").alias(name))
+
+
+def largest(frame: pl.DataFrame, column: str, measure: str, most: int = MOST_ROWS) -> tuple[pl.DataFrame, str]:
+    """The rows of the largest groups, and a sentence that says so if some are left out."""
+    totals = frame.group_by(column).agg(pl.col(measure).sum()).sort([measure, column], descending=[True, False])
+    note = f"The largest {most:,} of {totals.height:,} are shown. " if totals.height > most else ""
+    return frame.join(totals.head(most), column, "semi", maintain_order="left"), note
+
+
+def row_axis(order: list[str]) -> alt.Y:
+    return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(dict.fromkeys(order))))
+
+
+def count_axis(top: float) -> alt.Axis:
+    """Ticks on whole numbers only, however few there are."""
+    return alt.Axis(format=",d", tickCount=max(1, min(int(top), 6)))
