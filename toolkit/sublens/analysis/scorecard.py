@@ -1,0 +1,214 @@
+"""Which descriptions make Claude delegate by itself, and the prompts behind each number."""
+
+import polars as pl
+
+from sublens.analysis.intervals import rates
+from sublens.analysis.scope import Names, Scope
+from sublens.definitions.tokens import estimate_tokens
+from sublens.errors import SublensError
+from sublens.text import did_you_mean
+
+CHOSEN, TOLD, NEVER_USED, TOO_LITTLE = "chosen by itself", "only when told", "never used", "too little data"
+OUTCOMES = ("completed", "failed", "max_turns", "stopped", "unfinished", "refused")
+# With less than this, "not chosen" says nothing.
+LEAST_PROMPTS, LEAST_SESSIONS = 30, 3
+
+# One row for each thing that the scorecard counts. Only offers have a told_by and a told_in.
+_EVENTS = """
+    with unlisted_calls as (
+        select agent_type, project, member, session_id, prompt_id, min(called_at) as called_at,
+               arg_min(is_chosen, (called_at, tool_use_id)) as is_chosen
+        from delegations anti join archive.main.offers using (prompt_id, agent_type)
+        where caller_run_id is null group by all
+    ),
+    happenings as (
+        select 'offer' as event, agent_type, description_id, project, member, session_id, prompt_id,
+               sent_at as seen_at, is_called, is_chosen, is_inferred, told_by, told_in
+        from offers
+        union all by name
+        select 'unlisted call' as event, * exclude (called_at), called_at as seen_at, true as is_called
+        from unlisted_calls
+        union all by name
+        select 'call' as event, agent_type, description_id, project, member, session_id, prompt_id, outcome,
+               called_at as seen_at, caller_run_id is not null as is_by_subagent, is_resume, tool_use_id
+        from delegations
+        union all by name
+        select 'other run' as event, a.agent_type, o.description_id, a.project, a.member, a.session_id, a.prompt_id,
+               outcome, started_at as seen_at
+        from agents a left join archive.main.offers o using (prompt_id, agent_type)
+        where origin <> 'internal' and tool_use_id is null
+    )
+    select h.*, coalesce(p.is_scripted, false) as is_scripted
+    from happenings h left join archive.main.prompts p using (prompt_id) where agent_type is not null"""
+_IS_OFFER = "event = 'offer' and not is_scripted"
+_IS_OWN_OUTCOME = "is_resume is not true or outcome = 'refused'"
+_NUMBERS = {
+    "offers": _IS_OFFER,
+    "untold_offers": f"{_IS_OFFER} and told_by is null",
+    "told": "is_called and not is_chosen and not is_scripted",
+    "chosen": "is_chosen and not is_scripted",
+    "scripted_offers": "event = 'offer' and is_scripted",
+    "scripted_told": "is_called and not is_chosen and is_scripted",
+    "scripted_chosen": "is_chosen and is_scripted",
+    "subagent_calls": "is_by_subagent",
+    "runs": "outcome <> 'refused' and is_resume is not true",
+    **{outcome: f"outcome = '{outcome}' and ({_IS_OWN_OUTCOME})" for outcome in OUTCOMES},
+}
+_FACTS = """
+    with known as (
+        select agent_type, description_id, description, is_built_in from descriptions
+        union all
+        select agent_type, null, null, bool_and(is_built_in) from agents group by agent_type
+    )
+    select *, agent_type in (select session_agent from sessions where session_agent is not null) as is_session_agent
+    from known"""
+
+
+def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
+    """One row per agent and description: how often it was on offer, told and chosen, and a plain verdict.
+
+    `offers` counts the typed prompts at which the text was on offer, and `untold_offers` those where nothing
+    asked for the agent. `told` and `chosen` count prompts at which the main thread called it. `rate` is
+    `chosen / untold_offers`, with a 95% interval that allows for sessions. Scripted prompts and calls by
+    subagents have their own columns. `description_tokens` estimates what the text adds to every request.
+    `is_current` marks a text that was the last on offer in some project.
+
+    Calls at prompts with no known offer get a row without a description, where what is unknown is NULL.
+    `by` splits the rows by "project" or "member". `scorecard_prompts` lists the prompts behind any count.
+
+        usage.where(since="30d").scorecard()
+    """
+    split = list(scope.grouping(by, {"project": "project", "member": "member"}))
+    keys = [*split, "agent_type", "description_id"]
+    counted = ", ".join(f"count(*) filter ({condition}) as {name}" for name, condition in _NUMBERS.items())
+    sessions = scope.sql(f"""
+        select agent_type, description_id, project, member, session_id, {counted},
+               count(*) filter ({_IS_OFFER} and is_inferred) as inferred_offers,
+               count(*) filter ({_IS_OFFER} and told_by = 'instructed') as instructed_offers,
+               min(told_in) filter ({_IS_OFFER} and told_by = 'instructed') as told_in,
+               min(seen_at) as first_seen_at, max(seen_at) as last_seen_at,
+               max(seen_at) filter (event = 'offer') as last_offered_at
+        from ({_EVENTS}) group by all""")
+    last_offer = pl.col("last_offered_at")
+    totals = (
+        sessions.with_columns(is_current=last_offer == last_offer.max().over("agent_type", "project", "member"))
+        .group_by(keys)
+        .agg(
+            pl.col(*_NUMBERS, "inferred_offers", "instructed_offers").sum(),
+            pl.col("told_in").drop_nulls().mode().min(),
+            pl.col("first_seen_at").min(),
+            pl.col("last_seen_at", "is_current").max(),
+        )
+    )
+    measured = rates(sessions.rename({"untold_offers": "prompts"}), keys).drop("prompts", "chosen")
+    is_described = pl.col("description_id").is_not_null()
+    rows = (
+        totals.join(measured, on=keys, how="left", nulls_equal=True)
+        .join(scope.sql(_FACTS), on=["agent_type", "description_id"], how="left", nulls_equal=True)
+        .with_columns(sessions=pl.col("clusters").fill_null(0))
+        .with_columns(verdict=_verdict())
+        .with_columns(
+            pl.when(is_described).then(pl.col("^.*offers$", "sessions")).name.keep(),
+            description_tokens=pl.col("description").map_elements(estimate_tokens, pl.Int64),
+        )
+    )
+    return rows.select(
+        *(
+            *split,
+            "agent_type",
+            "verdict",
+            "offers",
+            "untold_offers",
+            "told",
+            "chosen",
+            "rate",
+            "rate_low",
+            "rate_high",
+        ),
+        *("sessions", "description_tokens", "runs", *OUTCOMES, "subagent_calls", "^scripted_.*$", "inferred_offers"),
+        *("is_built_in", "is_current", "first_seen_at", "last_seen_at", "description_id", "description"),
+    ).sort(
+        *split,
+        -pl.col("chosen").sum().over(*split, "agent_type"),
+        -pl.col("told").sum().over(*split, "agent_type"),
+        *("agent_type", -pl.col("last_seen_at").dt.epoch(), "description_id"),
+        nulls_last=True,
+    )
+
+
+def _verdict() -> pl.Expr:
+    is_unlisted = pl.col("description_id").is_null()
+    is_thin = (pl.col("untold_offers") < LEAST_PROMPTS) | (pl.col("sessions") < LEAST_SESSIONS)
+    is_used = pl.sum_horizontal("runs", "subagent_calls", "scripted_told", "scripted_chosen", "is_session_agent") > 0
+    return (
+        pl.when(is_unlisted, pl.col("runs") == 0, pl.col("refused") > 0)
+        .then(pl.lit("always refused"))
+        .when(pl.col("chosen") > 0)
+        .then(pl.lit(CHOSEN))
+        .when(is_thin, 2 * pl.col("instructed_offers") > pl.col("offers"))
+        .then(pl.format("not measurable: {} names it", "told_in"))
+        .when(is_thin, ~is_unlisted)
+        .then(pl.lit(TOO_LITTLE))
+        .when(pl.col("told") > 0)
+        .then(pl.lit(TOLD))
+        .when(is_used | is_unlisted)
+        .then(pl.lit("only used indirectly"))
+        .otherwise(pl.lit(NEVER_USED))
+    )
+
+
+def unused_agents(scope: Scope) -> pl.DataFrame:
+    """Custom agents that were on offer often enough to judge, and that nothing called or ran under any text.
+
+    `description_tokens` estimates what each adds to every request.
+
+        usage.where(since="30d").unused_agents()
+    """
+    return unused_in(scorecard(scope))
+
+
+def unused_in(card: pl.DataFrame) -> pl.DataFrame:
+    activity = pl.sum_horizontal("told", "chosen", "runs", "refused").sum().over("agent_type")
+    is_judged = (pl.col("verdict") == NEVER_USED).any().over("agent_type")
+    return (
+        card.filter(activity == 0, is_judged, ~pl.col("is_built_in").fill_null(False))
+        .group_by("agent_type")
+        .agg(pl.col("offers").sum(), pl.col("description_tokens", "last_seen_at", "description").first())
+        .sort(-pl.col("offers") * pl.col("description_tokens"), "agent_type")
+    )
+
+
+def scorecard_prompts(
+    scope: Scope, agent_type: str, number: str = "chosen", description_id: str | None = None
+) -> pl.DataFrame:
+    """The prompts behind a count in the scorecard, the latest first, with each trigger and its evidence.
+
+    `number` is the count's column, such as "chosen", "told", "untold_offers" or "failed". There is one row
+    for each thing counted, over all of the agent's texts unless `description_id` picks one.
+
+        usage.scorecard_prompts("code-reviewer", "told")
+    """
+    if number not in _NUMBERS:
+        raise SublensError(f"The scorecard has no count {number!r}. {did_you_mean(number, _NUMBERS)}")
+    scope = scope.where(agent_type=agent_type)
+    if description_id is not None:
+        known = scope.sql("select description_id from descriptions").to_series()
+        if description_id not in known:
+            raise SublensError(f"{agent_type} has no such description. {did_you_mean(description_id, known)}")
+    return scope.sql(
+        f"""
+        with counted as (from ({_EVENTS}) where ({_NUMBERS[number]}) and coalesce(description_id = $id, $id is null)),
+        first_calls as (
+            select prompt_id, agent_type, arg_min(tool_use_id, (called_at, tool_use_id)) as call_id
+            from archive.main.delegations where caller_run_id is null group by all
+        )
+        select seen_at, c.project, p.text, coalesce(d."trigger", c.told_by) as "trigger",
+               coalesce(d.trigger_evidence, c.told_in) as trigger_evidence, coalesce(c.outcome, d.outcome) as outcome,
+               c.member, c.session_id, c.prompt_id, c.description_id
+        from counted c
+        left join first_calls f using (prompt_id, agent_type)
+        left join archive.main.prompts p on p.prompt_id = c.prompt_id
+        left join archive.main.delegations d on d.tool_use_id = if(c.is_called, f.call_id, c.tool_use_id)
+        order by seen_at desc, c.prompt_id, outcome""",
+        id=description_id,
+    )
