@@ -12,14 +12,16 @@ from msgspec.structs import asdict, replace
 from sublens.errors import SublensError
 from sublens.places import config_folder
 from sublens.settings import convert, read_toml
+from sublens.text import did_you_mean
 
 Rate = Annotated[float, Meta(ge=0, le=1e6)]
+OWN_SOURCE = "your prices.toml"
 _TOKEN_RATES = ("input", "output", "cache_write_5m", "cache_write_1h", "cache_read")
 _BEGINNING, _END = datetime(2000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Entry(Struct):
-    model: str
+    model: Annotated[str, Meta(pattern=r"\S")]
     since: date | None = None
     input: Rate | None = None
     output: Rate | None = None
@@ -59,8 +61,12 @@ class Price(Struct):
     discount: float = 0
 
 
+def own_price_file() -> Path:
+    return config_folder() / "prices.toml"
+
+
 def price_files() -> list[Path]:
-    files = [Path(__file__).with_name("prices.toml"), config_folder() / "prices.toml"]
+    files = [Path(__file__).with_name("prices.toml"), own_price_file()]
     return [path for path in files if path.exists()]
 
 
@@ -79,26 +85,36 @@ def family(model: str) -> str | None:
 
 
 def read_prices() -> list[Price]:
+    """Every model's prices, as periods that do not overlap."""
     periods: dict[str, list[Price]] = {}
     discount = 0.0
     for path in price_files():
         file = convert(read_toml(path), PriceFile, str(path))
         discount = file.discount
-        for number, table in enumerate(file.price, 1):
-            where = f"{path}, price {table.get('model', number)!r}"
-            entry = convert(table, Entry, where)
-            model = price_key(entry.model)
-            periods[model] = _apply(entry, periods.get(model, []), where)
+        entries = [_entry(table, f"{path}, price {table.get('model', n)!r}") for n, table in enumerate(file.price, 1)]
+        # By date, so that their order in the file does not matter.
+        for entry, where in sorted(entries, key=lambda pair: pair[0].since or date.min):
+            periods[price_key(entry.model)] = _apply(entry, periods, where)
     return [replace(price, discount=discount) for prices in periods.values() for price in prices]
 
 
-def _apply(entry: Entry, periods: list[Price], where: str) -> list[Price]:
+def _entry(table: dict[str, Any], where: str) -> tuple[Entry, str]:
+    if "discount" in table:
+        raise SublensError(f"{where}: key 'discount' applies to all models, so it goes above the first [[price]].")
+    return convert(table, Entry, where), where
+
+
+def _apply(entry: Entry, known: dict[str, list[Price]], where: str) -> list[Price]:
+    model = price_key(entry.model)
     since = datetime.combine(entry.since, time(), UTC) if entry.since else _BEGINNING
     changes = {name: value for name, value in asdict(entry).items() if value is not None and name != "since"}
-    changes |= {"model": price_key(entry.model), "source": entry.source or "your prices.toml"}
-    if not periods or (entry.since and since < periods[0].valid_from):
-        if missing := [name for name in _TOKEN_RATES if name not in changes]:
-            raise SublensError(f"{where}: the model has no earlier price, so it needs {', '.join(missing)}")
-        return [Price(valid_from=since, valid_until=periods[0].valid_from if periods else _END, **changes), *periods]
-    before = [replace(p, valid_until=min(p.valid_until, since)) for p in periods if p.valid_from < since]
-    return before + [replace(p, valid_from=max(p.valid_from, since), **changes) for p in periods if p.valid_until > since]
+    changes |= {"model": model, "source": entry.source or OWN_SOURCE}
+    if periods := known.get(model, []):
+        after = [replace(p, valid_from=max(p.valid_from, since), **changes) for p in periods if p.valid_until > since]
+    elif missing := [name for name in _TOKEN_RATES if name not in changes]:
+        raise SublensError(f"{where}: a new model needs {', '.join(missing)}. {did_you_mean(model, known)}")
+    else:
+        after = [Price(valid_from=since, valid_until=_END, **changes)]
+    if any(p.long_prompt_tokens is None and (p.long_input_factor, p.long_output_factor) != (1, 1) for p in after):
+        raise SublensError(f"{where}: a long-prompt factor needs the key 'long_prompt_tokens'.")
+    return [replace(p, valid_until=min(p.valid_until, since)) for p in periods if p.valid_from < since] + after

@@ -66,3 +66,8 @@ def sums_by_class() -> str:
 def column_list(grouping: Mapping[str, str]) -> str:
     """The grouping's names as the start of a select list, for a query over one that has computed them."""
     return "".join(f'"{name}", ' for name in grouping)
+
+
+def same_group(grouping: Mapping[str, str], left: str, right: str) -> str:
+    """A join condition that also pairs the rows whose name is NULL."""
+    return " and ".join(f'{left}."{name}" is not distinct from {right}."{name}"' for name in grouping) or "true"

@@ -1,10 +1,10 @@
 """What does it cost, and what does that total leave out?"""
 
 from sublens.analysis.billing import TOKENS, TURN_COUNTS, TURN_DIMENSIONS, column_list, sums_by_class, turns_with
+from sublens.analysis.phrases import listed
 from sublens.analysis.scope import Frame, Names, Scope, ordering, selected
+from sublens.prices import OWN_SOURCE
 from sublens.text import counted
-
-_MODELS_NAMED = 5
 
 
 def cost(scope: Scope, by: Names | None = None) -> Frame:
@@ -52,11 +52,9 @@ def cost_notes(scope: Scope) -> list[str]:
         from turns""").row(0, named=True)
     notes = []
     if gaps["unpriced"]:
-        models = sorted(gaps["models"])
-        more = f" and {len(models) - _MODELS_NAMED} more" if len(models) > _MODELS_NAMED else ""
         notes.append(
             f"Left out: {counted(gaps['unpriced'], 'turn')} with {gaps['unpriced_tokens']:,} of {gaps['tokens']:,} "
-            f"tokens, as no price is known for {', '.join(models[:_MODELS_NAMED])}{more}. "
+            f"tokens, as no price is known for {listed(sorted(gaps['models']))}. "
             "Add a [[price]] to prices.toml in sublens's settings folder."
         )
     if gaps["without_usage"]:
@@ -69,3 +67,12 @@ def cost_notes(scope: Scope) -> list[str]:
             f"of {counted(gaps['turns'], 'turn')}."
         )
     return notes
+
+
+def price_basis(scope: Scope) -> str:
+    """The sentence that says which prices the costs rest on."""
+    discount, has_own = scope.sql("select max(discount), bool_or(source = $own) from prices", own=OWN_SOURCE).row(0)
+    return (
+        f"Costs are list prices for API use{' and your own prices' if has_own else ''}"
+        f"{f', less your discount of {discount * 100:g}%' if discount else ''}. A subscription is not billed this way."
+    )

@@ -33,5 +33,6 @@ def model_mix(scope: Scope, by: Names | None = None) -> Frame:
         "cost_usd",
         share("cost_usd").alias("cost_share"),
         "unpriced_turns",
+        "unfinalised_turns",
         "is_lower_bound",
     )
