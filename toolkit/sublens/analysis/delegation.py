@@ -20,7 +20,8 @@ def delegation_rate(scope: Scope, by: Names | None = None) -> Frame:
     """How many prompts and sessions led to a delegation, and how many delegations there were.
 
     `by`: project, member, session_id, day, week or month. A delegation is an Agent or Task call at any depth,
-    refused or not. Commands that the client handles itself, such as /model, are not counted as prompts.
+    refused or not. Commands that the client handles itself, such as /model, are not counted as prompts,
+    nor is a session that holds nothing else.
 
         usage.delegation_rate(by="week")
     """
@@ -87,7 +88,7 @@ def delegation_answer(scope: Scope) -> Answer:
     rate = delegation_rate(scope).row(0, named=True)
     total = rate["delegations"]
     if not total:
-        lines = [f"Nothing was delegated in {counted(rate['prompts'], 'prompt')}."]
+        lines = [f"Nothing was delegated in this selection, which has {counted(rate['prompts'], 'prompt')}."]
     else:
         calls = delegations(scope, by=["agent_type", "source", "mode", "outcome"])
 
@@ -101,7 +102,7 @@ def delegation_answer(scope: Scope) -> Answer:
             if rate["prompts"]
             else "Work was delegated, but no prompt is recorded.",
             f"That makes {counted(total, 'delegation')}, in {rate['delegating_sessions']:,} of "
-            f"{counted(rate['sessions'], 'session')}. "
+            f"{counted(rate['sessions'], 'active session')}.",
             f"Called most: {listed([f'{name} ({count:,})' for name, count in busiest])}.",
             f"{share(source='custom')} went to custom agents, {share(mode='background')} ran in the background, "
             f"and {share(outcome='completed')} completed.",

@@ -91,8 +91,9 @@ def session_answer(scope: Scope, session: str | None = None) -> Answer:
     if (found := busiest_sessions(whole)).is_empty():
         return Answer("There is no session in this selection.")
     facts = found.row(0, named=True)
-    prompts, unpriced = whole.sql("""
-        select (select count(*) from prompts where not is_local), (select count(*) - count(cost_usd) from turns)
+    prompts, unpriced, unrecorded = whole.sql("""
+        select (select count(*) from prompts where not is_local), (select count(*) - count(cost_usd) from turns),
+               (select count(*) from agents where not has_transcript)
     """).row(0)
     began = f" on {facts['started_at']:%Y-%m-%d at %H:%M}" if facts["started_at"] else ""
     lines = [
@@ -102,12 +103,16 @@ def session_answer(scope: Scope, session: str | None = None) -> Answer:
     if facts["turns"]:
         left_out = f", leaving out {counted(unpriced, 'unpriced turn')}" if unpriced else ""
         lines.append(f"Cost of its {counted(facts['turns'], 'turn')}: {usd(facts['cost_usd'])}{left_out}.")
+    if unrecorded:
+        lines.append(f"No transcript for {counted(unrecorded, 'run')}: cost and tool calls are missing or incomplete.")
     for peak in peaks(whole).iter_rows(named=True):
         depth = f", nested {peak['max_depth']} deep" if (peak["max_depth"] or 0) > 1 else ""
         outcomes = whole.sql("""
             select count(*) || ' ' || outcome from agents where origin <> 'internal'
             group by outcome order by count(*) desc, outcome""")
-        lines.append(f"Up to {peak['peak_concurrency']} ran at once{depth}: {listed(outcomes.to_series().to_list())}.")
+        lines.append(
+            f"Up to {peak['peak_concurrency']} ran at once{depth}. Outcomes: {listed(outcomes.to_series().to_list())}."
+        )
     if refused := [f"{reason} ({count})" for reason, count, _ in refusals(whole).rows()]:
         lines.append(f"Calls refused: {listed(refused)}.")
     return Answer("\n".join(lines))

@@ -1,14 +1,18 @@
 """How often work is delegated, and to whom."""
 
+from typing import Any
+
 import altair as alt
 import polars as pl
 
 from sublens.charts import theme
-from sublens.charts.groups import PERIODS, count_axis, group_columns, heading, labelled, largest, row_axis
+from sublens.charts.groups import PERIODS, colors_with, count_axis, group_columns, heading, labelled, largest, row_axis
 from sublens.charts.theme import Chart
 
 _MOST_COLORS = 10
 _MOST_PERIODS = 400
+_FEW_PROMPTS = 10
+_PAIRS = {"built-in": theme.SKY, "custom": theme.BLUE, "foreground": theme.BLUE, "background": theme.ORANGE}
 _STEPS = {"day": "1d", "week": "1w", "month": "1mo"}
 
 
@@ -22,7 +26,7 @@ def delegation_rate(frame: pl.DataFrame) -> Chart:
     is_timed = len(groups) == 1 and groups[0] in PERIODS
     shown, note = _latest(frame, groups[0]) if is_timed else largest(frame, "label", "prompts")
     shown = theme.drawable(shown, "label", "prompts", "delegating_prompts", "delegating_share", "delegations")
-    share = {"title": "Share of prompts", "axis": alt.Axis(format=".0%", tickCount=5)}
+    share: dict[str, Any] = {"title": "Share of prompts", "axis": alt.Axis(format=".0%", tickCount=5)}
     base = alt.Chart(shown).encode(
         tooltip=[
             alt.Tooltip("label:N", title=" · ".join(map(heading, groups))),
@@ -36,14 +40,17 @@ def delegation_rate(frame: pl.DataFrame) -> Chart:
         base = base.encode(x=_period_axis(shown, groups[0]), y=alt.Y("delegating_share:Q", **share))
         counts = base.mark_text(dy=-8, fontSize=11)
     else:
-        order = shown.sort("delegating_share", descending=True, maintain_order=True)["label"].to_list()
+        order = shown.sort("prompts", descending=True, maintain_order=True)["label"].to_list()
         base = base.encode(x=alt.X("delegating_share:Q", **share), y=row_axis(order))
         counts = base.mark_text(align="left", dx=5, fontSize=11)
     counts = counts.transform_calculate(
         counts="format(datum.delegating_prompts, ',') + ' of ' + format(datum.prompts, ',')"
     ).encode(text="counts:N")
     has_room = not is_timed or len(_periods(shown, groups[0])) <= 9
-    chart: Chart = alt.layer(base.mark_bar(), *([counts] if has_room else []))
+    if (shown["prompts"] < _FEW_PROMPTS).any():
+        note += f"A pale bar rests on fewer than {_FEW_PROMPTS} prompts."
+    bars = base.mark_bar(opacity=alt.ExprRef(f"datum.prompts < {_FEW_PROMPTS} ? 0.35 : 1"))
+    chart: Chart = alt.layer(bars, *([counts] if has_room else []))
     return chart.properties(title=theme.title(title, note), width=theme.WIDTH)
 
 
@@ -67,13 +74,15 @@ def delegations(frame: pl.DataFrame) -> Chart:
             rank=pl.col("part").replace_strict(parts, range(len(parts)), default=len(parts)),
         )
     )
-    amount = {"title": "Delegations", "axis": count_axis(max(shown["total"]))}
+    amount: dict[str, Any] = {"title": "Delegations", "axis": count_axis(max(shown["total"]))}
     bars = alt.Chart(shown).mark_bar().encode(order="rank:Q")
     tooltip = [alt.Tooltip("label:N", title="".join(map(heading, groups[:1])))]
     if groups[1:]:
         legend = " · ".join(map(heading, groups[1:]))
-        scale = theme.colors(shown.sort("rank")["part"])
-        bars = bars.encode(color=alt.Color("part:N", title=legend.capitalize(), scale=scale))
+        scale = colors_with(shown.sort("rank")["part"], _PAIRS)
+        bars = bars.encode(
+            color=alt.Color("part:N", scale=scale, legend=alt.Legend(title=legend.capitalize(), offset=36))
+        )
         tooltip.append(alt.Tooltip("part:N", title=legend))
     bars = bars.encode(tooltip=[*tooltip, alt.Tooltip("delegations:Q", format=",")])
     if is_timed:
@@ -102,7 +111,7 @@ def _by_size(frame: pl.DataFrame, column: str) -> list[str]:
 
 def _latest(frame: pl.DataFrame, period: str) -> tuple[pl.DataFrame, str]:
     is_recent = pl.col(period).rank("dense", descending=True) <= _MOST_PERIODS
-    note = f"The latest {_MOST_PERIODS} are shown." if frame[period].n_unique() > _MOST_PERIODS else ""
+    note = f"The latest {_MOST_PERIODS} are shown. " if frame[period].n_unique() > _MOST_PERIODS else ""
     return frame.filter(is_recent), note
 
 

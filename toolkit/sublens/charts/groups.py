@@ -3,6 +3,8 @@
 import altair as alt
 import polars as pl
 
+from sublens.charts import theme
+
 PERIODS = ("day", "week", "month")
 MOST_ROWS = 40
 
@@ -31,6 +33,13 @@ def largest(frame: pl.DataFrame, column: str, measure: str, most: int = MOST_ROW
 
 def row_axis(order: list[str]) -> alt.Y:
     return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(dict.fromkeys(order))))
+
+
+def colors_with(names: pl.Series, own: dict[str, str]) -> alt.Scale:
+    """The theme's colours, except for the names that have one of their own in this chart."""
+    scale = theme.colors(names).to_dict()
+    pairs = zip(scale["domain"], scale["range"], strict=True)
+    return alt.Scale(domain=scale["domain"], range=[own.get(name, color) for name, color in pairs])
 
 
 def count_axis(top: float) -> alt.Axis:

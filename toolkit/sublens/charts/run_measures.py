@@ -27,8 +27,19 @@ def durations(frame: pl.DataFrame) -> Chart:
             *(alt.Tooltip(f"{name}:Q", title=heading(name), format=",.1f") for name in seconds),
         ],
     )
+    ticks = alt.Axis(
+        values=[1, 3, 10, 30, 60, 180, 600, 1800, 3600, 10800, 36000],
+        labelExpr="datum.value < 60 ? datum.value + ' s' : "
+        "datum.value < 3600 ? datum.value / 60 + ' min' : datum.value / 3600 + ' h'",
+    )
     spread = base.mark_rule(color=theme.SKY, strokeWidth=4, strokeCap="round").encode(
-        x=alt.X("p10_seconds:Q", title="Seconds", axis=alt.Axis(tickCount=6)), x2="p90_seconds:Q"
+        x=alt.X(
+            "p10_seconds:Q",
+            title="Duration (log scale)",
+            axis=ticks,
+            scale=alt.Scale(type="symlog", zero=False, nice=False, padding=12),
+        ),
+        x2="p90_seconds:Q",
     )
     chart: Chart = spread + base.mark_circle(size=80, opacity=1).encode(x="median_seconds:Q")
     subtitle = f"{note}The dot is the median; the line runs from the 10th to the 90th percentile."
@@ -126,13 +137,13 @@ def _peak_counts(frame: pl.DataFrame, peak: str, limit: str, title: str, unit: s
     limits = frame.select(peak=limit).drop_nulls().unique().sort("peak")
     top = max([1, *counts["peak"], *limits["peak"]])
     ticks = alt.Axis(values=list(range(1, top + 1) if top < 9 else [1, *range(5, top + 1, 5)]), grid=False, format="d")
-    across = {"title": title, "axis": ticks, "scale": alt.Scale(domain=[0.4, top + 0.6], nice=False, zero=False)}
+    across = alt.X("peak:Q", title=title, axis=ticks, scale=alt.Scale(domain=[0.4, top + 0.6], nice=False, zero=False))
     base = alt.Chart(counts.with_columns(left=pl.col("peak") - 0.4, right=pl.col("peak") + 0.4)).encode(
         y=alt.Y("count:Q", title=unit, axis=count_axis(max([1, *counts["count"]]))),
         tooltip=[alt.Tooltip("peak:Q", title=title), alt.Tooltip("count:Q", title=unit)],
     )
     chart: Chart = alt.layer(
-        alt.Chart(limits).mark_rule(color=theme.RED, strokeDash=[4, 3]).encode(x=alt.X("peak:Q", **across)),
+        alt.Chart(limits + 0.5).mark_rule(color=theme.RED, strokeDash=[4, 3]).encode(x=across),
         base.mark_rect().encode(x="left:Q", x2="right:Q", y2=alt.datum(0)),
         base.mark_text(dy=-7, fontSize=11).encode(x="peak:Q", text="count:Q"),
     )

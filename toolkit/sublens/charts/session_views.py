@@ -5,13 +5,16 @@ import polars as pl
 
 from sublens.analysis.session import LONGEST_PAUSE_MINUTES
 from sublens.charts import theme
+from sublens.charts.groups import colors_with
 from sublens.charts.theme import Chart
 
 _MOST_RUNS = 400
 _MOST_REQUESTS = 4000
 _ROW_HEIGHT = 17
 _INDENT = 16
-_TREE_WIDTH = 520
+_TREE_WIDTH = 480
+# The theme's grey for the main thread is also that of an unfinished run.
+_MAIN_THREAD = {"(main thread)": theme.SKY}
 
 
 def session_timeline(frame: pl.DataFrame) -> Chart:
@@ -36,7 +39,7 @@ def session_timeline(frame: pl.DataFrame) -> Chart:
     minutes = alt.X("start_minutes:Q", title="Minutes", axis=alt.Axis(orient="top", tickCount=8))
     # The outline keeps the shortest run visible.
     bars = alt.Chart(shown).mark_bar(height=_ROW_HEIGHT - 7, strokeWidth=1.5)
-    scale = theme.colors(shown["outcome"])
+    scale = colors_with(shown["outcome"], _MAIN_THREAD)
     bars = bars.encode(
         x=minutes,
         x2="end_minutes:Q",
@@ -88,7 +91,8 @@ def session_tree(frame: pl.DataFrame) -> Chart:
     )
     of_runs = base.transform_filter("datum.position > 0")
     branches = of_runs.mark_rule(color=theme.LIGHT_GREY).encode(x=alt.X("parent_x:Q", scale=None))
-    outcome = alt.Color("outcome:N", title=None, scale=theme.colors(nodes["outcome"]), legend=alt.Legend(orient="top"))
+    scale = colors_with(nodes["outcome"], _MAIN_THREAD)
+    outcome = alt.Color("outcome:N", title=None, scale=scale, legend=alt.Legend(orient="top"))
     placed = base.encode(x=alt.X("x:Q", scale=None))
     tree = alt.layer(
         branches.encode(y2="parent_position:Q"),
@@ -97,11 +101,12 @@ def session_tree(frame: pl.DataFrame) -> Chart:
         placed.mark_text(align="left", dx=9, fontSize=11, limit=_TREE_WIDTH - 70).encode(text="label:N"),
     )
     dollars = alt.X("cost_usd:Q", title="Own cost (USD)", axis=alt.Axis(orient="top", format="$~g", tickCount=3))
-    costs = of_runs.mark_bar(orient="horizontal", height=_ROW_HEIGHT - 7, color=theme.GREY).encode(x=dollars)
+    costs = of_runs.mark_rule(strokeWidth=_ROW_HEIGHT - 7, color=theme.GREY).encode(x=dollars, x2=alt.datum(0))
     height = _ROW_HEIGHT * nodes.height
-    chart: Chart = alt.hconcat(
-        tree.properties(width=_TREE_WIDTH, height=height), costs.properties(width=180, height=height), data=nodes
-    )
+    panels = [tree.properties(width=_TREE_WIDTH, height=height)]
+    if nodes["cost_usd"].count():
+        panels.append(costs.properties(width=180, height=height))
+    chart: Chart = alt.hconcat(*panels, data=nodes)
     subtitle = "The numbers are those of the timeline." + _left_out(runs.height, frame.height)
     return chart.properties(title=theme.title(title, subtitle))
 
