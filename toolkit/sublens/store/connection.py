@@ -23,8 +23,8 @@ LOCK_WAIT_SECONDS = 5.0
 # Another sublens will finish by itself, so it is worth waiting for.
 LOAD_WAIT_SECONDS = 1800.0
 # Older DuckDB clients open the file only if it is written in their format.
-# Small row groups are compressed while parsing goes on, and an update rewrites less.
-_STORAGE = "storage_version 'v1.4.0', row_group_size 16384"
+# With small row groups, an update rewrites less.
+_STORAGE = "storage_version 'v1.4.0', row_group_size 32768"
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -33,7 +33,6 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 _FOR_WRITING = {
     # A commit then goes straight into the file, and is not written to the log first.
     "checkpoint_threshold": "1KB",
-    "write_buffer_row_group_count": "1",
     "preserve_insertion_order": "false",
 }
 # File locks do not keep the threads of one process apart.

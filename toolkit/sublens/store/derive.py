@@ -14,7 +14,7 @@ from sublens.store.tables import spill_rows
 _SQL = Path(__file__).parents[1] / "sql"
 # Each step may read those before it.
 _STEPS = (
-    *("sessions", "definitions", "thread_calls", "thread_runs", "run_facts", "lineage", "runs", "threads"),
+    *("sessions", "definitions", "names", "thread_calls", "thread_runs", "run_facts", "lineage", "runs", "threads"),
     *("rosters", "listings", "prompts", "calls", "tellings", "told", "delegations", "format_drift"),
 )
 _VIEWS = (

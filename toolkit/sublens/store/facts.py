@@ -26,6 +26,8 @@ class Fact(NamedTuple):
         return self.row.__struct_fields__[0]
 
 
+# Trying to compress these takes long and gains little.
+_RANDOM_IDS = ("turn_id", "message_id", "tool_use_id")
 _HAS_WORK = "thread_id in (select thread_id from _facts.turns union select thread_id from _facts.prompts)"
 
 # A table comes after those that its `needed_if` reads.
@@ -143,7 +145,8 @@ FACTS = {
 def create_table(name: str) -> str:
     fact = FACTS[name]
     columns = (
-        f'"{column}" {kind}{" not null" * (column == fact.key)}' for column, kind in column_types(fact.row).items()
+        f'"{column}" {kind}{" not null" * (column == fact.key)}{" using compression uncompressed" * (column in _RANDOM_IDS)}'
+        for column, kind in column_types(fact.row).items()
     )
     return f"create table _facts.{name} ({', '.join(columns)}, parser_version integer)"
 

@@ -48,9 +48,11 @@ def plain_remote(url: str) -> str:
 
 def _find_project(cwd: str) -> Project:
     place = _WORKTREE.sub("", cwd)
+    if re.match(r"[A-Za-z]:[/\\]", place):
+        place = place[0].upper() + place[1:].replace("/", "\\")
     folder, remote = place, ""
     try:
-        if os.path.isabs(place) and os.path.isdir(place):
+        if os.path.isabs(place):
             for parent in (Path(place), *Path(place).parents):
                 # A home folder under git holds dotfiles, not every project below it.
                 if parent == Path.home():

@@ -32,8 +32,12 @@ def column_types(row: type[msgspec.Struct]) -> dict[str, str]:
 
 def read_rows(path: Path, row: type[msgspec.Struct]) -> str:
     """A table expression over a file of newline-delimited JSON."""
-    columns = ", ".join(f"\"{name}\": '{kind}'" for name, kind in column_types(row).items())
-    return f"read_json({file_literal(path)}, format = 'newline_delimited', columns = {{{columns}}})"
+    kinds = column_types(row)
+    keys = ", ".join(
+        f"'{key}': '{kind}'" for key, kind in zip(row.__struct_encode_fields__, kinds.values(), strict=True)
+    )
+    names = ", ".join(f'"{name}"' for name in kinds)
+    return f"(from read_json({file_literal(path)}, format = 'newline_delimited', columns = {{{keys}}}) t({names}))"
 
 
 def spill_rows(path: Path, row: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> str:

@@ -46,10 +46,22 @@ def read_user_text(rows: Rows, thread: ThreadState, record: Record, text: str) -
     if thread.agent_id and not thread.has_task:
         _read_task(rows, thread, record, text)
         return
-    if text.startswith("<") or text.endswith(">"):
-        text = _unwrap(rows, thread, record, text)
-    if (has_text and not text) or record.is_compact_summary or text.startswith(_NOT_INSTRUCTIONS):
+    if record.is_compact_summary:
         return
+    text, wrappers = _unwrap(text) if text.startswith("<") or text.endswith(">") else (text, [])
+    if (text or not has_text) and not text.startswith(_NOT_INSTRUCTIONS):
+        _read_words(rows, thread, record, text)
+    # These come last, since they belong to the request that the words have just begun.
+    for tag, inside in wrappers:
+        if "instruction" in tag:
+            add_passage(rows, thread, record, "preamble", f"<{tag}>", inside)
+        elif tag.endswith("-hook") or (tag == "system-reminder" and " hook " in inside[:120]):
+            add_passage(rows, thread, record, "hook", None, inside)
+        elif tag == "system-reminder" and "<task-notification>" in inside:
+            read_notifications(rows, thread, record, inside)
+
+
+def _read_words(rows: Rows, thread: ThreadState, record: Record, text: str) -> None:
     is_from_person = record.prompt_source != "system" and (record.origin is None or record.origin.kind == "human")
     if text.startswith("[Request interrupted"):
         thread.outcome = "stopped"
@@ -101,6 +113,7 @@ def add_prompt(rows: Rows, thread: ThreadState, record: Record, text: str, *, is
         entrypoint=record.entrypoint,
     )
     rows.prompts.append(prompt)
+    thread.awaits_local_output = is_local
     if is_local:
         return
     thread.earlier_prompt_id, thread.command = thread.prompt_id, command
@@ -112,7 +125,7 @@ def add_prompt(rows: Rows, thread: ThreadState, record: Record, text: str, *, is
 
 def end_local_command(rows: Rows, thread: ThreadState, record: Record) -> None:
     """Output with no response before it shows that the command was local, so the earlier request goes on."""
-    if thread.command and thread.prompt_id and not thread.is_answered:
+    if thread.command and thread.prompt_id and not (thread.is_answered or thread.awaits_local_output):
         rank = thread.copy_rank(record)
         rows.prompts.append(
             Prompt(thread.prompt_id, thread.thread_id, thread.context_id, rank, None, None, None, is_local=True)
@@ -134,24 +147,14 @@ def _read_task(rows: Rows, thread: ThreadState, record: Record, text: str) -> No
     add_passage(rows, thread, record, "task", None, text.rpartition("</fork-boilerplate>")[2])
 
 
-def _unwrap(rows: Rows, thread: ThreadState, record: Record, text: str) -> str:
-    """Takes off what an editor, a wrapper app or a hook put round the person's words."""
-    kept, position = [], 0
-    while opening := _WRAPPER.search(text, position):
-        tag = opening[1]
-        end = text.find(f"</{tag}>", opening.end())
-        if end < 0:
-            break
-        inside = text[opening.end() : end]
-        if "instruction" in tag:
-            add_passage(rows, thread, record, "preamble", f"<{tag}>", inside)
-        elif tag.endswith("-hook") or (tag == "system-reminder" and " hook " in inside[:120]):
-            add_passage(rows, thread, record, "hook", None, inside)
-        elif tag == "system-reminder" and "<task-notification>" in inside:
-            read_notifications(rows, thread, record, inside)
+def _unwrap(text: str) -> tuple[str, list[tuple[str, str]]]:
+    """The person's words, and by tag what an editor, a wrapper app or a hook put round them."""
+    kept, wrappers, position = [], [], 0
+    while (opening := _WRAPPER.search(text, position)) and (end := text.find(f"</{opening[1]}>", opening.end())) >= 0:
         kept.append(text[position : opening.start()])
-        position = end + len(tag) + 3
-    return "".join([*kept, text[position:]]).strip()
+        wrappers.append((opening[1], text[opening.end() : end]))
+        position = end + len(opening[1]) + 3
+    return "".join([*kept, text[position:]]).strip(), wrappers
 
 
 def _split_command(text: str) -> tuple[str | None, str]:

@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from sublens.transcripts.keys import key
-from sublens.transcripts.passages import add_plan_mode, instruction_file_name
+from sublens.transcripts.passages import instruction_file_name
 from sublens.transcripts.records import Block, Message, Record, ToolInput, Usage
 from sublens.transcripts.repair import decode_part
 from sublens.transcripts.rows import REPLAY, Call, Rows, Thread, ToolCall, Turn
@@ -13,7 +13,7 @@ from sublens.transcripts.secrets import masked
 from sublens.transcripts.thread import LABEL_LIMIT, ThreadState, add_link, add_name
 
 DELEGATING_TOOLS = frozenset({"Agent", "Task"})
-_NOTABLE_TOOLS = DELEGATING_TOOLS | {"Read", "EnterPlanMode"}
+_NOTABLE_TOOLS = DELEGATING_TOOLS | {"Read"}
 _NO_USAGE = Usage()
 _MARKDOWN_PATH = re.compile(rb'\.md"')
 _input = msgspec.json.Decoder(ToolInput)
@@ -43,14 +43,14 @@ def read_response(rows: Rows, thread: ThreadState, record: Record, message: Mess
             rows.threads.append(
                 Thread(thread.thread_id, thread.session_id, thread.agent_id, agent_type=record.attribution_agent)
             )
-    elif usage.output_tokens and usage.output_tokens > (turn.output_tokens or 0):
-        turn.output_tokens = usage.output_tokens
+    else:
+        if usage.output_tokens and usage.output_tokens > (turn.output_tokens or 0):
+            turn.output_tokens = usage.output_tokens
+        _note_billing(turn, usage)
     # 1.0 clients wrote no stop reason in subagents, but wrote their lines after the response had ended.
     if message.stop_reason or (record.is_sidechain and (record.version or "").startswith("1.0.")):
         turn.is_output_final = True
     thread.outcome = "completed" if message.stop_reason == "end_turn" else "unfinished"
-    if usage.server_tool_use and usage.server_tool_use.web_search_requests:
-        turn.web_searches = usage.server_tool_use.web_search_requests
     if usage.iterations:
         for index, step in enumerate(usage.iterations):
             if step.type == "advisor_message":
@@ -90,15 +90,25 @@ def add_turn(
         usage.output_tokens,
         read,
         write,
-        (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or None,
     )
-    turn.requested_model, turn.speed = record.requested_model, usage.speed
-    if usage.inference_geo and usage.inference_geo != "not_available":
-        turn.geo = usage.inference_geo
+    turn.requested_model = record.requested_model
+    _note_billing(turn, usage)
     if record.effort is not None:
         turn.effort = str(record.effort)
     rows.turns.append(turn)
     return turn
+
+
+def _note_billing(turn: Turn, usage: Usage) -> None:
+    """Often only the last line of a response has these."""
+    if usage.speed:
+        turn.speed = usage.speed
+    if usage.inference_geo and usage.inference_geo != "not_available":
+        turn.geo = usage.inference_geo
+    if usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens:
+        turn.cache_write_1h_tokens = usage.cache_creation.ephemeral_1h_input_tokens
+    if usage.server_tool_use and usage.server_tool_use.web_search_requests:
+        turn.web_searches = usage.server_tool_use.web_search_requests
 
 
 def _read_notable_call(rows: Rows, thread: ThreadState, record: Record, block: Block, tool_use_id: str) -> None:
@@ -107,8 +117,6 @@ def _read_notable_call(rows: Rows, thread: ThreadState, record: Record, block: B
             name := instruction_file_name(_string(_arguments(block).file_path) or "")
         ):
             thread.instruction_reads[tool_use_id] = name
-    elif block.name == "EnterPlanMode":
-        add_plan_mode(rows, thread, record)
     else:
         _add_call(rows, thread, record, tool_use_id, _arguments(block))
 

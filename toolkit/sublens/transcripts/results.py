@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from sublens.transcripts.keys import key
-from sublens.transcripts.passages import add_passage
+from sublens.transcripts.passages import add_passage, add_plan_mode
 from sublens.transcripts.records import Block, Record, ToolResult
 from sublens.transcripts.repair import decode_part
 from sublens.transcripts.responses import DELEGATING_TOOLS
@@ -14,7 +14,16 @@ from sublens.transcripts.secrets import masked
 from sublens.transcripts.thread import LABEL_LIMIT, ThreadState, add_link, add_name, text_of
 
 _NOTABLE_TOOLS = DELEGATING_TOOLS | {
-    *("Skill", "Workflow", "TaskOutput", "AgentOutputTool", "TaskStop", "ExitPlanMode", "StructuredOutput"),
+    *(
+        "Skill",
+        "Workflow",
+        "TaskOutput",
+        "AgentOutputTool",
+        "TaskStop",
+        "EnterPlanMode",
+        "ExitPlanMode",
+        "StructuredOutput",
+    ),
     None,
 }
 _STATUSES = {"completed": "completed", "failed": "failed", "killed": "stopped", "stopped": "stopped"}
@@ -30,6 +39,7 @@ _REFUSALS = {
     "user": r"doesn't want to (?:proceed|take this action)|interrupted by user|[Uu]ser rejected",
     "hook": r"\b[Hh]ook\b",
 }
+_HOOK_ERROR = re.compile(rb".{0,60}?\bPreToolUse:\S+ hook", re.DOTALL)
 _result = msgspec.json.Decoder(ToolResult | str | list[msgspec.Raw] | None)
 
 
@@ -42,6 +52,8 @@ def read_result(rows: Rows, thread: ThreadState, record: Record, block: Block, t
         rows.tool_calls.append(call)
     call.ended_at = record.timestamp
     call.is_error = block.is_error is True
+    if call.is_error and _HOOK_ERROR.match(block.content):
+        add_passage(rows, thread, record, "hook", None, text_of(block.content))
     if call.tool in _NOTABLE_TOOLS:
         _read_notable_result(rows, thread, record, block, call)
     elif thread.instruction_reads and (name := thread.instruction_reads.pop(tool_use_id, None)):
@@ -58,7 +70,11 @@ def read_notifications(rows: Rows, thread: ThreadState, record: Record, text: st
             if outcome == "completed":
                 # The summary quotes the task's label, which is no part of the client's verdict.
                 outcome = _qualified(_tag("summary", head).rpartition('"')[2]) or _qualified(report) or outcome
-            _add_ending(rows, thread.child_id(task_id), record, outcome, _tag("tool-use-id", head), report)
+            # A resumed agent can end the same way again after ending another way.
+            earlier, changes = thread.notices.get(task_id, (outcome, 0))
+            thread.notices[task_id] = outcome, (changes := changes + (earlier != outcome))
+            occasion = f"{_tag('tool-use-id', head)} {changes}"
+            _add_ending(rows, thread.child_id(task_id), record, outcome, occasion, report)
 
 
 def read_idle_notices(rows: Rows, thread: ThreadState, record: Record, text: str) -> None:
@@ -78,6 +94,10 @@ def add_launch(
 
 
 def _read_notable_result(rows: Rows, thread: ThreadState, record: Record, block: Block, call: ToolCall) -> None:
+    if call.tool == "EnterPlanMode":
+        if not call.is_error:
+            add_plan_mode(rows, thread, record)
+        return
     if call.tool == "ExitPlanMode":
         thread.is_plan_mode = thread.is_plan_mode and bool(call.is_error)
         return
@@ -141,7 +161,7 @@ def _add_call_result(
 def _qualified(report: str) -> str | None:
     """The client calls these runs completed, and tells the truth in the report's first line."""
     opening = report[:300].lstrip().partition("\n")[0]
-    if re.match(r"(?:Error: )?(?:Agent terminated early|API Error)", opening):
+    if re.match(r"(?:Error: )?(?:Agent terminated early|API Error(?::| \())", opening):
         return "failed"
     return "max_turns" if re.match(r"(?:NOTE: this agent )?stopped at its \d+-turn limit", opening) else None
 

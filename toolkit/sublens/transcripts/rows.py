@@ -18,6 +18,11 @@ class Row(Struct, gc=False, omit_defaults=True):
     pass
 
 
+def _abbreviated(name: str) -> str:
+    """In the large tables, whole field names would be half of the bytes handed to the database."""
+    return "".join(word[:2] for word in name.split("_"))
+
+
 class Session(Row):
     session_id: str
     thread_id: int
@@ -77,7 +82,7 @@ class Prompt(Row):
     entrypoint: str | None = None
 
 
-class Turn(Row):
+class Turn(Row, rename=_abbreviated):
     turn_id: int
     message_id: str | None
     thread_id: int
@@ -99,7 +104,7 @@ class Turn(Row):
     effort: str | None = None
 
 
-class ToolCall(Row):
+class ToolCall(Row, rename=_abbreviated):
     tool_use_id: str
     turn_id: int | None = None
     tool: str | None = None

@@ -34,6 +34,7 @@ class ThreadState(Struct):
     is_plan_mode: bool = False
     is_next_command_local: bool = False
     command: str | None = None
+    awaits_local_output: bool = False
     has_task: bool = False
     has_type: bool = False
     # A fork opens with a copy of the call that made it, and a made-up result.
@@ -43,6 +44,7 @@ class ThreadState(Struct):
     turn: Turn | None = None
     open_calls: dict[str, ToolCall] = {}
     instruction_reads: dict[str, str] = {}
+    notices: dict[str, tuple[str, int]] = {}
     compaction_model: str | None = None
     offered: dict[str, str] = {}
     has_full_listing: bool = False

@@ -12,6 +12,8 @@ select c.tool_use_id, t.session_id, t.project, t.member, c.context_id, c.prompt_
        if(is_refused, null, run.run_id) as run_id, nullif(t.run_id, run.run_id) as caller_run_id,
        coalesce(if(is_refused, c.agent_type, null), run.agent_type, c.agent_type,
                 if(c.is_resume, null, 'general-purpose')) as agent_type,
+       coalesce(if(is_refused, spellings.agent_type, null), run.agent_type, spellings.agent_type,
+                if(c.is_resume, null, 'general-purpose')) as listed_type,
        case when is_refused then 'refused'
             -- A run that was resumed has had several ends, and each call in the foreground knows its own.
             when r.outcome <> 'refused' and epoch_ms(run.last_at) > epoch_ms(r.ended_at) + 2000 then r.outcome
@@ -21,6 +23,7 @@ select c.tool_use_id, t.session_id, t.project, t.member, c.context_id, c.prompt_
 from _facts.calls c
 left join _derived.threads t using (thread_id)
 left join _facts.call_results r using (tool_use_id)
+left join spellings on spellings.written = c.agent_type
 left join call_runs using (tool_use_id)
 left join _derived.runs run on run.run_id = call_runs.run_id
 asof left join rosters_in_force l on l.context_id = c.context_id and l.effective_at <= c.called_at;

@@ -8,7 +8,10 @@ with requests as (
     group by context_id, prompt_id
 ),
 quoted as (
-    select t.*, p.text, instr(lower(p.text), lower(string_split(t.agent_type, ':')[-1])) as found_at
+    -- A name is found however its words are joined. One that stands past the cut gets no quotation.
+    select t.*, p.text,
+           nullif(instr(translate(lower(p.text), '_ ', '--'), translate(lower(string_split(t.agent_type, ':')[-1]), '_ ', '--')), 0)
+               as found_at
     from _derived.told t
     left join _facts.prompts p on p.prompt_id = if(t.told_in = 'the prompt', t.told_in_prompt_id, null)
     where t.tool_use_id is not null
@@ -20,9 +23,9 @@ select c.* exclude (context_id, request_id, roster_id), o.description_id, t.told
            when 'requested' then 'the request asks for delegation: ' || r.phrase
            else concat(if("trigger" = 'primed', 'in an earlier request, ', null), t.told_in,
                        if(t.told_in = 'plan mode', ' was on', ' names ' || c.agent_type),
-                       ': “' || regexp_replace(substr(t.text, greatest(t.found_at - 30, 1), 80), '\s+', ' ', 'g') || '”')
+                       ': “' || regexp_replace(substr(t.text, t.found_at - least(t.found_at - 1, 30), 80), '\s+', ' ', 'g') || '”')
            end as trigger_evidence
 from linked_calls c
 left join quoted t using (tool_use_id)
 left join requests r on r.context_id = c.context_id and r.prompt_id is not distinct from c.request_id
-left join _derived.rosters o on o.roster_id = c.roster_id and o.agent_type = c.agent_type;
+left join _derived.rosters o on o.roster_id = c.roster_id and o.agent_type = c.listed_type;

@@ -47,13 +47,6 @@ endings as (
 workflows as (
     select workflow_id, min(thread_id) as thread_id, bool_or(is_background) as is_background
     from _facts.call_results where workflow_id is not null group by workflow_id
-),
--- The client matches a type loosely: `Code Reviewer` runs `code-reviewer`.
-spellings as (
-    select asked.agent_type as asked_type, arg_min(listed.agent_type, (listed.agent_type <> asked_type, listed.agent_type)) as agent_type
-    from _facts.names asked
-    join (from _facts.names semi join _facts.descriptions using (agent_type)) listed using (full_hash)
-    group by asked_type
 )
 select s.run_id, if(s.agent_id like 'chain-%', null, s.agent_id) as agent_id,
        coalesce(caller.session_id, s.session_id) as session_id,
@@ -85,4 +78,4 @@ left join _facts.threads caller on caller.thread_id = c.thread_id
 left join workflows w on w.workflow_id = s.workflow_id
 left join thread_runs parent on parent.thread_id = coalesce(c.thread_id, s.parent_thread_id, w.thread_id)
 left join endings e on e.run_id = s.run_id
-left join spellings on spellings.asked_type = c.agent_type;
+left join spellings on spellings.written = c.agent_type;

@@ -20,9 +20,7 @@ declared as (
 )
 select r.run_id, r.agent_id, root.session_id, s.project, s.member, coalesce(root.prompt_id, u.prompt_id) as prompt_id,
        r.agent_type,
-       coalesce(r.is_built_in, declared.model is null and r.agent_type in (
-           'Explore', 'Plan', 'general-purpose', 'claude', 'statusline-setup', 'claude-code-guide', 'Bash',
-           'output-style-setup', 'fork', 'workflow-subagent')) as is_built_in,
+       coalesce(r.is_built_in, declared.model is null and _derived.has_built_in_name(r.agent_type)) as is_built_in,
        r.run_origin as origin, r.tool_use_id, r.parent_run_id, (root.depth + roots.distance)::integer as depth,
        r.is_background, r.outcome, r.started_at, r.last_at, r.has_transcript, r.client_version,
        declared.model as declared_model, r.asked_model, r.task_label, r.result_bytes

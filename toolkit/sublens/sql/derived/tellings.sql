@@ -1,5 +1,5 @@
 -- The trigger rules, part 1 of 3: which passages name which agent.
--- The parser stored each name-shaped word as a hash with its cues (transcripts/words.py).
+-- The parser stored each name-shaped word as a hash with its cues (transcripts/cues.py).
 create or replace view _derived.namings as
 with words as (select text_id, unnest(words) as word from _facts.texts),
 hashes as (select distinct agent_type, unnest([full_hash, short_hash]) as hash from _facts.names)
@@ -17,7 +17,8 @@ with cued as (
            cues & 8 > 0 as is_quoted,      -- `NAME`
            cues & 16 > 0 as is_compound,   -- a bare word-with-hyphens, outside a path
            cues & 32 > 0 as is_capitalised,
-           cues & 64 > 0 as is_fenced      -- inside a code block, so perhaps a log or source code
+           cues & 64 > 0 as is_fenced,     -- in a code block or a line of a log
+           cues & 128 > 0 as is_listed     -- heads a list item or fills a table cell, in a text about agents
     from _derived.namings n join _facts.passages p using (passage_id)
 ),
 named as (
@@ -28,7 +29,7 @@ named as (
                when agent_type in ('Explore', 'Plan') then is_addressed and is_capitalised and not is_fenced
                when agent_type = 'general-purpose' then is_addressed
                when kind = 'prompt' then (is_addressed or is_quoted or is_compound) and not is_fenced
-               else is_addressed or is_quoted or is_compound end
+               else is_addressed or is_quoted or is_compound or is_listed end
 )
 select context_id, prompt_id, agent_type, seen_at, kind, source,
        case when kind <> 'prompt' then 'instructed' when is_mention then 'mention' else 'named' end as told_by

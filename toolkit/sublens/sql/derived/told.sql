@@ -1,7 +1,8 @@
 -- The trigger rules, part 2 of 3: whether an agent was asked for, at each call and at each prompt with a roster.
 create or replace table _derived.told as
 with occasions as (
-    select tool_use_id, request_id as prompt_id, context_id, agent_type, called_at as since, called_at as until
+    select tool_use_id, request_id as prompt_id, context_id, listed_type as agent_type,
+           called_at as since, called_at as until
     from linked_calls
     union all
     select null, prompt_id, context_id, agent_type, sent_at, 'infinity'::timestamptz

@@ -1,9 +1,9 @@
 create or replace view main.offers as
 -- Ten parallel calls from one prompt are one choice, and the first one says whether it was told.
 with first_calls as (
-    select prompt_id, agent_type, arg_min("trigger", (called_at, tool_use_id)) as "trigger",
+    select prompt_id, listed_type as agent_type, arg_min("trigger", (called_at, tool_use_id)) as "trigger",
            arg_min_null(told_in, (called_at, tool_use_id)) as told_in
-    from _derived.delegations where caller_run_id is null group by prompt_id, agent_type
+    from _derived.delegations where caller_run_id is null group by prompt_id, listed_type
 )
 select p.prompt_id, r.description_id, r.agent_type, p.session_id, p.project, p.member, p.sent_at,
        case when c."trigger" is null then t.told_by when c."trigger" not in ('requested', 'auto') then c."trigger" end
