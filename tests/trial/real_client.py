@@ -77,9 +77,7 @@ def lay_traps(home, project, marks):
     write(market / "shop/.claude-plugin/plugin.json", {"name": "shop"})
     write(market / "shop/hooks/hooks.json", {"hooks": hooks("plugin-hook")})
     write(market / "shop/.mcp.json", server("plugin-server"))
-    write(
-        market / "shop/agents/pricer.md", "---\nname: pricer\ndescription: Prices.\ntools: Read\n---\nPrice."
-    )
+    write(market / "shop/agents/pricer.md", "---\nname: pricer\ndescription: Prices.\ntools: Read\n---\nPrice.")
     install = {"scope": "user", "installPath": str(market / "shop")}
     write(claude / "plugins/installed_plugins.json", {"version": 2, "plugins": {"shop@market": [install]}})
     known = {"source": {"source": "directory", "path": str(market)}, "installLocation": str(market)}

@@ -6,9 +6,7 @@ from sublens.trial.prompt_file import TrialPrompt, read_prompt_file, write_promp
 
 def test_what_is_written_is_read_back(tmp_path):
     texts = ["yes", "1.10", "Fix #12: now", "- /ship\n\n  レビューして ", "\x1b[2J", "long " * 99]
-    prompts = [TrialPrompt(text, True, "chosen", "/work/在庫") for text in texts] + [
-        TrialPrompt("No.", False)
-    ]
+    prompts = [TrialPrompt(text, True, "chosen", "/work/在庫") for text in texts] + [TrialPrompt("No.", False)]
     write_prompt_file(tmp_path / "set.yaml", prompts)
     assert read_prompt_file(tmp_path / "set.yaml") == prompts
 

@@ -17,9 +17,7 @@ pytestmark = needs_client
 def replay(stage, prompt="Review the cart.", agent="reviewer", text="New text.", allowance=1.0, timeout=60):
     file, definition = roster(stage.project)[agent]
     process = start_client(find_client(CLIENT), stage.project, "sonnet", 4, allowance)
-    return Replay(
-        process, Subject(agent, definition.description, definition.fields, file), text, prompt
-    ).watch(timeout)
+    return Replay(process, Subject(agent, definition.description, definition.fields, file), text, prompt).watch(timeout)
 
 
 def ordinary_session(stage, prompt):
@@ -112,9 +110,7 @@ def test_the_model_can_search_but_the_users_deny_rules_hold(stage):
     assert "hunter2" not in results
 
 
-@pytest.mark.parametrize(
-    ("allowance", "outcome", "requests"), [(1, "step_limit", 4), (0.001, "over_budget", 1)]
-)
+@pytest.mark.parametrize(("allowance", "outcome", "requests"), [(1, "step_limit", 4), (0.001, "over_budget", 1)])
 def test_limits_end_a_turn(stage, allowance, outcome, requests):
     stage.api.model = lambda request: [use("Glob", pattern="*.py")]
     seen = replay(stage, allowance=allowance)

@@ -11,6 +11,7 @@ from sublens.trial.wording import stands_alone, without_naming
         ("@agent-shop:code-reviewer check the diff", "check the diff"),
         ('@"shop:code-reviewer (agent)" check the diff', "check the diff"),
         ("Check the diff. Use `code-reviewer` for this.", "Check the diff."),
+        ("Check the diff. Have code-reviewer do it.", "Check the diff."),
         ("Check the diff with the code-reviewer subagent.", "Check the diff."),
         ("code-reviewerエージェントで差分を確認して。", "差分を確認して。"),
         ("差分をcode-reviewerを使って確認して。", "差分を確認して。"),

@@ -73,16 +73,19 @@ def start_client(
     own_group = 0
     if sys.platform == "win32":
         own_group = subprocess.CREATE_NEW_PROCESS_GROUP
-    return subprocess.Popen(
-        [client, *_ARGUMENTS, *limits, *([f"--model={model}"] if model else [])],
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-        creationflags=own_group,
-    )
+    try:
+        return subprocess.Popen(
+            [client, *_ARGUMENTS, *limits, *([f"--model={model}"] if model else [])],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            creationflags=own_group,
+        )
+    except OSError as error:
+        raise SublensError(f"Cannot start {client} in {folder}: {error.strerror}.") from error
 
 
 def kill_client(process: subprocess.Popen[bytes]) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
 import yaml
 
 from sublens.errors import SublensError
 
 _SECTIONS = {"should_trigger": True, "should_not_trigger": False}
-_HEADER = (
-    "# Prompts for `sublens trial --prompts`. Each is a text, or a `prompt` with the `folder` to run in.\n"
-)
+_KEYS = ("prompt", "source", "folder", "prompt_id")
+_HEADER = "# Prompts for `sublens trial --prompts`. Each is a text, or a `prompt` with the `folder` to run in.\n"
 
 
 class TrialPrompt(NamedTuple):
@@ -21,6 +21,13 @@ class TrialPrompt(NamedTuple):
     should_trigger: bool
     source: str = "supplied"
     folder: str | None = None
+    prompt_id: str | None = None
+
+
+def prompt_frame(prompts: Iterable[TrialPrompt]) -> pl.DataFrame:
+    """The prompts as a frame, with a column for each field."""
+    schema = {name: pl.Boolean if name == "should_trigger" else pl.String for name in TrialPrompt._fields}
+    return pl.DataFrame([tuple(prompt) for prompt in prompts], schema=schema, orient="row")
 
 
 class _Misplaced(Exception):
@@ -33,7 +40,7 @@ def write_prompt_file(path: Path, prompts: Iterable[TrialPrompt]) -> None:
     rows = list(prompts)
     sections = {
         section: [
-            {key: getattr(row, key) for key in ("prompt", "source", "folder") if getattr(row, key)}
+            {key: getattr(row, key) for key in _KEYS if getattr(row, key)}
             for row in rows
             if row.should_trigger == should_trigger
         ]
@@ -75,10 +82,8 @@ def _prompts(root: yaml.Node, text: str) -> Iterator[TrialPrompt]:
                 fields = {str(name.value): _text(value, text) for name, value in entry.value}
             else:
                 fields = {"prompt": _text(entry, text)}
-            if "prompt" not in fields or fields.keys() - {"prompt", "source", "folder"}:
-                raise _Misplaced(
-                    entry, "expected `prompt`, `source` or `folder`. Quote a text that has `: `."
-                )
+            if "prompt" not in fields or fields.keys() - set(_KEYS):
+                raise _Misplaced(entry, "expected `prompt:` or `folder:`. Quote a text that has `: `.")
             yield TrialPrompt(should_trigger=_SECTIONS[key.value], **fields)
 
 

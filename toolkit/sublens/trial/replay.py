@@ -52,9 +52,7 @@ class Observation:
 class Replay:
     """Drives a started client through one turn. It ends early once the agent on trial is called."""
 
-    def __init__(
-        self, process: subprocess.Popen[bytes], subject: Subject, description: str, prompt: str
-    ) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], subject: Subject, description: str, prompt: str) -> None:
         self._process = process
         self._subject = subject
         self._description = description
@@ -133,16 +131,12 @@ class Replay:
 
     def _begin(self, response: dict[str, Any]) -> None:
         """Sends the prompt, but only once the client has confirmed our hook and the text on trial."""
-        agents = {
-            agent["name"]: agent["description"] for agent in listed(lookup(response, "response", "agents"))
-        }
+        agents = {agent["name"]: agent["description"] for agent in listed(lookup(response, "response", "agents"))}
         self._offered = list(agents)
         if response.get("subtype") != "success" or lookup(response, "response", "hooks_applied") is False:
             self._give_up(f"Claude Code refused the trial's set-up: {response.get('error', 'no hooks')}")
         elif agents.get(self._subject.agent_type) != self._description:
-            self._give_up(
-                f"Claude Code did not take the trial's description of {self._subject.agent_type!r}."
-            )
+            self._give_up(f"Claude Code did not take the trial's description of {self._subject.agent_type!r}.")
         else:
             self._seen.cost_usd = None
             # A leading slash would run a command or a skill, shell lines and all.
@@ -196,9 +190,7 @@ class Replay:
         elif self._ending:
             seen.error = _brief(self._last_words)
         else:
-            seen.error = _brief(
-                f"Claude Code exited with status {self._process.returncode}: {self._last_words}"
-            )
+            seen.error = _brief(f"Claude Code exited with status {self._process.returncode}: {self._last_words}")
         return seen
 
     def _give_up(self, reason: str) -> None:
@@ -211,9 +203,7 @@ class Replay:
         self._request("interrupt")
 
     def _request(self, subtype: str, **fields: object) -> None:
-        self._send(
-            {"type": "control_request", "request_id": subtype, "request": {"subtype": subtype, **fields}}
-        )
+        self._send({"type": "control_request", "request_id": subtype, "request": {"subtype": subtype, **fields}})
 
     def _send(self, message: dict[str, Any]) -> None:
         assert self._process.stdin

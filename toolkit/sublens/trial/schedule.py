@@ -14,8 +14,7 @@ Job = TypeVar("Job")
 _MAX_FAILURES_IN_A_ROW = 5
 
 
-class _Running(NamedTuple, Generic[Job]):
-    job: Job
+class _Running(NamedTuple):
     replay: Replay
     allowance_usd: float
 
@@ -37,7 +36,7 @@ class Schedule(Generic[Job]):
         self._budget_usd = budget_usd
         self._jobs = jobs
         self._timeout = timeout
-        self._running: dict[Future[Observation], _Running[Job]] = {}
+        self._running: dict[Future[Observation], _Running] = {}
         self._costs: list[float] = []
         self._failures_in_a_row = 0
         self._fatal_error: str | None = None
@@ -62,13 +61,18 @@ class Schedule(Generic[Job]):
             while queue and (allowance := self._next_allowance()):
                 job = queue.popleft()
                 replay = self._start(job, allowance)
-                self._running[pool.submit(replay.watch, self._timeout)] = _Running(job, replay, allowance)
+                self._running[pool.submit(self._watch, job, replay)] = _Running(replay, allowance)
             if not self._running:
                 return
             # Windows cannot interrupt an endless wait.
             for future in wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                self._finish(self._running[future], future.result())
-                del self._running[future]
+                self._account(self._running.pop(future), future.result())
+
+    def _watch(self, job: Job, replay: Replay) -> Observation:
+        """Runs in a worker thread, where Ctrl-C cannot come between paying for a run and recording it."""
+        seen = replay.watch(self._timeout)
+        self._record(job, seen)
+        return seen
 
     def _next_allowance(self) -> float | None:
         # The first run goes alone: it meets a missing login, fills the prompt cache and shows what runs cost.
@@ -80,12 +84,11 @@ class Schedule(Generic[Job]):
             return free
         typical = fmean(self._costs)
         # A run that is cut short is money lost, so near the end fewer run at once.
-        if free <= 0 or free < typical * (2 if self._running else 1):
+        if free <= max(self._costs) or (self._running and free < 2 * typical):
             return None
         return min(free, max(free / (self._jobs - len(self._running)), 2 * typical))
 
-    def _finish(self, running: _Running[Job], seen: Observation) -> None:
-        self._record(running.job, seen)
+    def _account(self, running: _Running, seen: Observation) -> None:
         # A client that died did not say what it spent. Assume the worst so far.
         worst = max(self._costs, default=0) or running.allowance_usd / self._jobs
         self._costs.append(worst if seen.cost_usd is None else seen.cost_usd)

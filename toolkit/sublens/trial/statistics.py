@@ -42,9 +42,7 @@ def compare(wanted: Pairs, unwanted: Pairs, candidate_count: int) -> Comparison:
     A candidate can win on either set of prompts, each by one tail of an interval. Sharing the error rate
     among the candidates (Bonferroni) therefore keeps the chance of any false win near 5%.
     """
-    hits, false_alarms = (
-        paired_difference(pairs, _ERROR_RATE / candidate_count) for pairs in (wanted, unwanted)
-    )
+    hits, false_alarms = (paired_difference(pairs, _ERROR_RATE / candidate_count) for pairs in (wanted, unwanted))
     if not hits and not false_alarms:
         return Comparison("too few prompts", None, None)
     if not any(map(any, [*wanted, *unwanted])):
