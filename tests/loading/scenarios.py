@@ -91,20 +91,25 @@ def scenario(steps=None, *, each=((),)):
     return pytest.mark.parametrize("number", range(len(each)), ids=labels)(test)
 
 
+def write_scenarios(module, home, folder):
+    """Runs each scenario up to its yield. Returns the cases, and the paused scenarios by function and number."""
+    runs, cases = {}, []
+    for steps, each in module.SCENARIOS:
+        for number, arguments in enumerate(each):
+            cases.append(Case(home, folder / new_uuid()))
+            runs[steps, number] = steps(cases[-1], *arguments)
+            try:
+                next(runs[steps, number])
+            except Exception as error:  # Only its own test should fail.
+                runs[steps, number] = error
+            for transcript in cases[-1].transcripts:
+                transcript.save()
+    return cases, runs
+
+
 def load_scenarios(module, folder):
-    home, runs, cases = folder / "home" / ".claude", {}, []
     with pytest.MonkeyPatch.context() as patch:
-        isolate(patch, home.parent)
-        for steps, each in module.SCENARIOS:
-            for number, arguments in enumerate(each):
-                cases.append(Case(home, folder / new_uuid()))
-                runs[steps, number] = steps(cases[-1], *arguments)
-                try:
-                    next(runs[steps, number])
-                except Exception as error:  # Only its own test should fail.
-                    runs[steps, number] = error
-                for transcript in cases[-1].transcripts:
-                    transcript.save()
+        cases, runs = write_scenarios(module, isolate(patch, folder / "home") / ".claude", folder)
         usage = sublens.load(db=folder / "scenarios.duckdb")
     table = cache(lambda name: usage.sql(f"from {name} order by {ORDER[name]}").to_dicts())
     for case in cases:
