@@ -1,5 +1,6 @@
 """Which agents' work each prompt looks like. Missed delegations and overlap both start here."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,26 +8,43 @@ import polars as pl
 
 from sublens.analysis.scope import Scope
 from sublens.analysis.similarity import JAPANESE, likeness, normalised, vectorise
-from sublens.errors import SublensError
 
 MAIN_THREAD = "(main thread)"
 NO_TEXT = "No prompt text is stored for this selection, so prompts cannot be compared. Bundles leave it out by default."
 
+# A prompt is like an agent's work if its similarity reaches all three: a floor, a share of its similarity
+# to the best match, and a share of the mean similarity among the agent's own examples.
 _LEAST_SIMILARITY = 0.15
 _SHARE_OF_BEST = 0.75
 _SHARE_OF_USUAL = 0.7
+# Shorter prompts, such as "yes, go ahead", do not say what the work is.
+_LEAST_BYTES = 16
 _NAMING_WORDS = r"@?(?:sub-?)?agents?\b-?|(?:サブ)?エージェント"
 
 _PROMPTS = """
     with calls as (
         select prompt_id, list(distinct agent_type order by agent_type) as called,
+               list(distinct agent_type) filter (is_chosen) as chosen,
                list(distinct agent_type) filter ("trigger" in ('mention', 'named')) as named
         from archive.main.delegations where caller_run_id is null and agent_type is not null group by prompt_id
     )
     select prompt_id, session_id, project, member, sent_at, text, command,
-           coalesce(called, []) as called, coalesce(named, []) as named
+           coalesce(called, []) as called, coalesce(chosen, []) as chosen, coalesce(named, []) as named
     from prompts left join calls using (prompt_id)
     where not is_local and not is_scripted order by sent_at, prompt_id"""
+# Where no listing is known, an agent that has run in a session was on offer for the rest of it.
+_CHANCES = """
+    select prompt_id, agent_type, true as is_offer_known from offers
+    where not is_called and coalesce(told_by not in ('mention', 'named'), true)
+    union all
+    select prompt_id, agent_type, false
+    from (from prompts anti join archive.main.offers using (prompt_id)) p
+    join (select session_id, agent_type, min(called_at) as called_at from delegations
+          where outcome <> 'refused' group by all) d on d.session_id = p.session_id and d.called_at < p.sent_at"""
+_BUILT_INS = """
+    select agent_type from (select agent_type, is_built_in from descriptions
+                            union select agent_type, is_built_in from agents)
+    where agent_type is not null group by agent_type having bool_and(is_built_in)"""
 LATEST_DESCRIPTIONS = """
     select agent_type, description_id, description, coalesce(is_built_in, false) as is_built_in
     from descriptions join (select description_id, max(sent_at) as offered_at from offers group by all)
@@ -37,27 +55,49 @@ LATEST_DESCRIPTIONS = """
 
 @dataclass(frozen=True)
 class Resemblance:
-    # Typed prompts that have text, with the agents `called` for each and those it `named`.
+    # Typed prompts, with the agents `called` for each, and which of them were `chosen` or `named`.
     prompts: pl.DataFrame
     # The text that each agent last had on offer.
     descriptions: pl.DataFrame
-    # prompt_id, agent_type, similarity and is_alike, where the similarity is above 0.
+    # prompt_id, agent_type, similarity and is_alike.
     scores: pl.DataFrame
+
+    @property
+    def lacks_text(self) -> bool:
+        return 0 < self.prompts.height == self.prompts["text"].null_count()
+
+    def warn_if_no_text(self) -> None:
+        if self.lacks_text:
+            warnings.warn(NO_TEXT, stacklevel=3)
 
 
 def read_resemblance(scope: Scope, agent_types: tuple[str, ...] = (), *, only_alike: bool = True) -> Resemblance:
     """Scores the selection's prompts against every agent, and keeps the scores of `agent_types` if given."""
     everyone = replace(scope, agent_type=())
     prompts, descriptions = everyone.sql(_PROMPTS), everyone.sql(LATEST_DESCRIPTIONS)
-    if prompts.height and prompts["text"].null_count() == prompts.height:
-        raise SublensError(NO_TEXT)
-    prompts = prompts.drop_nulls("text").with_columns(request=_without_names(prompts))
-    return Resemblance(prompts, descriptions, _scores(prompts, descriptions, agent_types, only_alike))
+    prompts = prompts.with_columns(request=_without_names(prompts))
+    return Resemblance(
+        prompts, descriptions, _scores(prompts.drop_nulls("text"), descriptions, agent_types, only_alike)
+    )
 
 
-def has_prompt_text(scope: Scope) -> bool:
-    """False where there are prompts but none has its text, as in a bundle or with store_prompt_text off."""
-    return bool(scope.sql("select count(text) > 0 or count(*) = 0 from prompts where not is_local").item())
+def passed_over(scope: Scope, found: Resemblance) -> pl.DataFrame:
+    """The scored prompts at which the agent was on offer and not called.
+
+    A command's work is in its body, which is not stored, so only plain prompts are judged.
+    """
+    scored = tuple(found.scores["agent_type"].unique())
+    chances = replace(scope, agent_type=scored or scope.agent_type).sql(_CHANCES)
+    rows = found.scores.join(chances, on=["prompt_id", "agent_type"]).join(found.prompts, on="prompt_id")
+    return rows.filter(
+        pl.col("command").is_null(),
+        pl.col("request").str.len_bytes() >= _LEAST_BYTES,
+        ~pl.col("called").list.contains(pl.col("agent_type")),
+    )
+
+
+def built_in_agents(scope: Scope) -> list[str]:
+    return replace(scope, agent_type=()).sql(_BUILT_INS).to_series().to_list()
 
 
 def _without_names(prompts: pl.DataFrame) -> pl.Expr:

@@ -2,14 +2,16 @@
 
 import polars as pl
 
+from sublens.analysis.changes import NOT_MEASURABLE, TOO_LITTLE
 from sublens.analysis.intervals import rates
-from sublens.analysis.scope import Names, Scope
+from sublens.analysis.scope import Names, Scope, selected
 from sublens.definitions.tokens import estimate_tokens
 from sublens.errors import SublensError
-from sublens.text import did_you_mean
+from sublens.text import counted, did_you_mean
 
-CHOSEN, TOLD, NEVER_USED, TOO_LITTLE = "chosen by itself", "only when told", "never used", "too little data"
-OUTCOMES = ("completed", "failed", "max_turns", "stopped", "unfinished", "refused")
+CHOSEN, TOLD, NEVER_USED = "chosen by itself", "only when told", "never used"
+REFUSED = "always refused"
+ENDINGS = ("completed", "failed", "max_turns", "stopped", "unfinished")
 # With less than this, "not chosen" says nothing.
 LEAST_PROMPTS, LEAST_SESSIONS = 30, 3
 
@@ -41,7 +43,6 @@ _EVENTS = """
     select h.*, coalesce(p.is_scripted, false) as is_scripted
     from happenings h left join archive.main.prompts p using (prompt_id) where agent_type is not null"""
 _IS_OFFER = "event = 'offer' and not is_scripted"
-_IS_OWN_OUTCOME = "is_resume is not true or outcome = 'refused'"
 _NUMBERS = {
     "offers": _IS_OFFER,
     "untold_offers": f"{_IS_OFFER} and told_by is null",
@@ -52,8 +53,12 @@ _NUMBERS = {
     "scripted_chosen": "is_chosen and is_scripted",
     "subagent_calls": "is_by_subagent",
     "runs": "outcome <> 'refused' and is_resume is not true",
-    **{outcome: f"outcome = '{outcome}' and ({_IS_OWN_OUTCOME})" for outcome in OUTCOMES},
+    **{outcome: f"outcome = '{outcome}' and is_resume is not true" for outcome in ENDINGS},
+    "refused": "outcome = 'refused'",
 }
+_OFFER_COVERAGE = """
+    select count(*), count(*) filter (prompt_id not in (select prompt_id from archive.main.offers))
+    from prompts where not is_local and not is_scripted"""
 _FACTS = """
     with known as (
         select agent_type, description_id, description, is_built_in from descriptions
@@ -80,9 +85,9 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
     """
     split = list(scope.grouping(by, {"project": "project", "member": "member"}))
     keys = [*split, "agent_type", "description_id"]
-    counted = ", ".join(f"count(*) filter ({condition}) as {name}" for name, condition in _NUMBERS.items())
+    counts = ", ".join(f"count(*) filter ({condition}) as {name}" for name, condition in _NUMBERS.items())
     sessions = scope.sql(f"""
-        select agent_type, description_id, project, member, session_id, {counted},
+        select agent_type, description_id, project, member, session_id, {counts},
                count(*) filter ({_IS_OFFER} and is_inferred) as inferred_offers,
                count(*) filter ({_IS_OFFER} and told_by = 'instructed') as instructed_offers,
                min(told_in) filter ({_IS_OFFER} and told_by = 'instructed') as told_in,
@@ -125,7 +130,16 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
             "rate_low",
             "rate_high",
         ),
-        *("sessions", "description_tokens", "runs", *OUTCOMES, "subagent_calls", "^scripted_.*$", "inferred_offers"),
+        *(
+            "sessions",
+            "description_tokens",
+            "runs",
+            *ENDINGS,
+            "refused",
+            "subagent_calls",
+            "^scripted_.*$",
+            "inferred_offers",
+        ),
         *("is_built_in", "is_current", "first_seen_at", "last_seen_at", "description_id", "description"),
     ).sort(
         *split,
@@ -142,11 +156,11 @@ def _verdict() -> pl.Expr:
     is_used = pl.sum_horizontal("runs", "subagent_calls", "scripted_told", "scripted_chosen", "is_session_agent") > 0
     return (
         pl.when(is_unlisted, pl.col("runs") == 0, pl.col("refused") > 0)
-        .then(pl.lit("always refused"))
+        .then(pl.lit(REFUSED))
         .when(pl.col("chosen") > 0)
         .then(pl.lit(CHOSEN))
         .when(is_thin, 2 * pl.col("instructed_offers") > pl.col("offers"))
-        .then(pl.format("not measurable: {} names it", "told_in"))
+        .then(pl.format(NOT_MEASURABLE + ": {} names it", "told_in"))
         .when(is_thin, ~is_unlisted)
         .then(pl.lit(TOO_LITTLE))
         .when(pl.col("told") > 0)
@@ -154,6 +168,57 @@ def _verdict() -> pl.Expr:
         .when(is_used | is_unlisted)
         .then(pl.lit("only used indirectly"))
         .otherwise(pl.lit(NEVER_USED))
+    )
+
+
+def text_label() -> pl.Expr:
+    """Tells an agent's rows in a scorecard apart."""
+    return (
+        pl.when(pl.col("description_id").is_null())
+        .then(pl.lit("unknown"))
+        .when(pl.col("is_current").not_())
+        .then(pl.col("last_seen_at").dt.strftime("until %Y-%m-%d"))
+        .when(pl.col("description_id").drop_nulls().n_unique().over("agent_type") > 1)
+        .then(pl.col("first_seen_at").dt.strftime("since %Y-%m-%d"))
+        .otherwise(pl.lit("current"))
+    )
+
+
+def offer_notes(scope: Scope, card: pl.DataFrame) -> list[str]:
+    """What a reader of this scorecard must know about the offers behind it."""
+    prompts, unknown = scope.sql(_OFFER_COVERAGE).row(0)
+    notes = []
+    if unknown:
+        notes.append(
+            f"What was on offer is unknown at {unknown:,} of {counted(prompts, 'prompt')}: clients before 2.1.178 wrote"
+            " no listing. Calls there are counted as told or chosen, but have no rate."
+        )
+    if inferred := int(card["inferred_offers"].sum()):
+        notes.append(f"Inferred from the dates of agent files: {counted(inferred, 'offer')}.")
+    return notes
+
+
+def trigger_rate(scope: Scope, by: Names | None = "week") -> pl.DataFrame:
+    """Each description's trigger rate, as in the scorecard, split by time or by circumstance.
+
+    `by` takes "day", "week", "month", "client_version", "project" and "member".
+
+        usage.where(agent_type="code-reviewer").trigger_rate(by="client_version")
+    """
+    dimensions = {name: f"p.{name}" for name in ("client_version", "project", "member")}
+    grouping = scope.grouping(by, dimensions, time="p.sent_at")
+    sessions = scope.sql(f"""
+        select {selected(grouping)} agent_type, description_id, p.session_id, min(p.sent_at) as first_at,
+               count(*) as prompts, count(*) filter (is_chosen) as chosen
+        from offers join prompts p using (prompt_id) where told_by is null and not is_scripted group by all""")
+    keys = [*grouping, "agent_type", "description_id"]
+    starts = sessions.group_by("description_id").agg(first_offered_at=pl.min("first_at"))
+    return (
+        rates(sessions, keys)
+        .join(starts, on="description_id")
+        .rename({"prompts": "untold_offers", "clusters": "sessions"})
+        .select(*keys, "untold_offers", "chosen", "rate", "rate_low", "rate_high", "sessions", "first_offered_at")
+        .sort(*grouping, "agent_type", "first_offered_at", "description_id")
     )
 
 
@@ -179,7 +244,7 @@ def unused_in(card: pl.DataFrame) -> pl.DataFrame:
 
 
 def scorecard_prompts(
-    scope: Scope, agent_type: str, number: str = "chosen", description_id: str | None = None
+    scope: Scope, agent_type: Names | None = None, number: str = "chosen", description_id: str | None = None
 ) -> pl.DataFrame:
     """The prompts behind a count in the scorecard, the latest first, with each trigger and its evidence.
 
@@ -194,7 +259,7 @@ def scorecard_prompts(
     if description_id is not None:
         known = scope.sql("select description_id from descriptions").to_series()
         if description_id not in known:
-            raise SublensError(f"{agent_type} has no such description. {did_you_mean(description_id, known)}")
+            raise SublensError(f"No description {description_id!r} here. {did_you_mean(description_id, known)}")
     return scope.sql(
         f"""
         with counted as (from ({_EVENTS}) where ({_NUMBERS[number]}) and coalesce(description_id = $id, $id is null)),
@@ -202,7 +267,7 @@ def scorecard_prompts(
             select prompt_id, agent_type, arg_min(tool_use_id, (called_at, tool_use_id)) as call_id
             from archive.main.delegations where caller_run_id is null group by all
         )
-        select seen_at, c.project, p.text, coalesce(d."trigger", c.told_by) as "trigger",
+        select seen_at, c.agent_type, c.project, p.text, coalesce(d."trigger", c.told_by) as "trigger",
                coalesce(d.trigger_evidence, c.told_in) as trigger_evidence, coalesce(c.outcome, d.outcome) as outcome,
                c.member, c.session_id, c.prompt_id, c.description_id
         from counted c

@@ -19,13 +19,9 @@ def words_of(lowercase_text: pl.Expr) -> pl.Expr:
     return lowercase_text.str.extract_all(_WORD).list.set_difference(_FUNCTION_WORDS.split())
 
 
-def is_in_text(word: pl.Expr, text: str) -> pl.Expr:
+def is_in_text(word: pl.Expr, text: pl.Expr) -> pl.Expr:
     """Whether the text has the word in some form: "reviews" will do for "reviewing"."""
     stem = pl.when(word.str.len_chars() > 4).then(word.str.replace(_ENDINGS, "")).otherwise(word)
-    plain = pl.lit(text).str.normalize("NFKC").str.to_lowercase()
-    spaced = " " + plain.str.replace_all(r"[^a-z]+", " ")
-    return (
-        pl.when(word.str.contains("^[a-z]+$"))
-        .then(spaced.str.contains(" " + stem, literal=True))
-        .otherwise(plain.str.contains(word, literal=True))
-    )
+    plain = text.str.normalize("NFKC").str.to_lowercase()
+    starts_a_word = (" " + plain.str.replace_all("[^a-z]+", " ")).str.contains(" " + stem, literal=True)
+    return pl.when(word.str.contains("^[a-z]+$")).then(starts_a_word).otherwise(plain.str.contains(word, literal=True))
