@@ -10,7 +10,7 @@ from sublens.definitions.file_rules import file_findings
 from sublens.definitions.findings import Agent, CheckResult, Finding
 from sublens.definitions.frontmatter import Frontmatter
 from sublens.definitions.places import DefinitionFile
-from sublens.definitions.settings import default_claude_home, listed, lookup, read_json, settings_files
+from sublens.definitions.settings import default_claude_home, deny_rules, read_json, settings_files
 from sublens.definitions.survey import Group, survey
 from sublens.definitions.tokens import estimate_tokens
 from sublens.errors import SublensError
@@ -35,8 +35,7 @@ def check_definitions(folder: str | Path = ".", claude_home: str | Path | None =
     >>> result.ok, [agent.name for agent in result.agents], result.findings
     """
     top, home = (
-        Path(os.path.abspath(os.path.expanduser(path)))
-        for path in (folder, claude_home or default_claude_home())
+        Path(os.path.abspath(os.path.expanduser(path))) for path in (folder, claude_home or default_claude_home())
     )
     if not os.path.isdir(top):
         raise SublensError(f"{folder} is not a folder. Give a project, a plugin or a folder of definitions.")
@@ -124,15 +123,13 @@ def _denials(paths: list[Path], findings: list[Finding]) -> dict[str, Path]:
     denials: dict[str, Path] = {}
     for path in paths:
         try:
-            rules = listed(lookup(read_json(path), "permissions", "deny"))
+            rules = deny_rules(read_json(path))
         except SublensError as error:
             message = f"{error}. Its deny rules and plugins are left out of this check."
             line = getattr(error.__cause__, "lineno", 1)
-            findings.append(
-                Finding(str(path), line, "warning", "bad-settings", message, "Make it valid JSON.")
-            )
+            findings.append(Finding(str(path), line, "warning", "bad-settings", message, "Make it valid JSON."))
         else:
-            denials |= {rule: path for rule in rules if isinstance(rule, str)}
+            denials |= dict.fromkeys(rules, path)
     return denials
 
 

@@ -93,9 +93,7 @@ def _required_text(frontmatter: Frontmatter, key: str) -> str:
     value, line = frontmatter.fields.get(key), frontmatter.line_of(key)
     if value is None or value == "":
         if any(written.name == key and written.comment for written in frontmatter.keys):
-            raise Unloadable(
-                f"its {key} starts with #, so it is a comment", f"Put the {key} in quotes.", line
-            )
+            raise Unloadable(f"its {key} starts with #, so it is a comment", f"Put the {key} in quotes.", line)
         raise Unloadable(f"it has no {key}", f"Write `{key}: ...` in the frontmatter, spelt just so.", line)
     if not isinstance(value, str):
         kind = {list: "a list", dict: "a mapping", bool: "true or false"}.get(type(value), "a number")

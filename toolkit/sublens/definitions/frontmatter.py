@@ -47,9 +47,7 @@ def read_frontmatter(content: bytes) -> Frontmatter:
         fields, keys = _read_or_repair(block, first_line)
     except InvalidYaml as error:
         if early_end and _is_valid(text[opening.end() :].partition("\n---")[0]):
-            raise Unloadable(
-                "a --- inside a value ends its frontmatter", "Remove the ---.", early_end
-            ) from error
+            raise Unloadable("a --- inside a value ends its frontmatter", "Remove the ---.", early_end) from error
         raise Unloadable(
             f"its frontmatter is not valid YAML ({error})",
             "Write long text as `description: |` with each line below it indented by spaces, and put other"

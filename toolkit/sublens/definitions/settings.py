@@ -53,6 +53,11 @@ def lookup(value: Any, *keys: str) -> Any:
     return value
 
 
+def deny_rules(settings: Any) -> list[str]:
+    """The rules under `permissions.deny` in a settings file's value."""
+    return [rule for rule in listed(lookup(settings, "permissions", "deny")) if isinstance(rule, str)]
+
+
 def listed(value: Any) -> list[Any]:
     """The items of a field that holds nothing, one item or a list."""
     return value if isinstance(value, list) else [] if value is None else [value]

@@ -61,9 +61,7 @@ def _collection(top: Path, with_loose_files: bool) -> list[Group]:
             if files := places.folder_files(agents := folder / ".claude" / "agents", "project"):
                 groups.append(Group(files, _misnamed([agents], files), folder))
             paths = [folder / name for name in names if name.lower().endswith(".md") and name != "SKILL.md"]
-            if _are_definitions(
-                paths, expected=(folder == top and not is_project) or folder.name == "agents"
-            ):
+            if _are_definitions(paths, expected=(folder == top and not is_project) or folder.name == "agents"):
                 loose += filter(os.path.isfile, paths)
         subfolders[:] = [name for name in subfolders if name not in _NOT_AGENTS and not name.startswith(".")]
     loose.sort(key=Path.as_posix, reverse=True)
@@ -90,9 +88,7 @@ def _has_agents(folder: Path) -> bool:
 def _are_definitions(paths: list[Path], expected: bool) -> bool:
     """Whether a folder's Markdown files are meant as agents. Where they are expected, a hint is enough."""
     keys = map(_leading_keys, paths)
-    return any(
-        {b"name", b"description"} <= found or (expected and found and b"title" not in found) for found in keys
-    )
+    return any({b"name", b"description"} <= found or (expected and found and b"title" not in found) for found in keys)
 
 
 def _misnamed(folders: list[Path], files: list[DefinitionFile]) -> list[Path]:

@@ -25,9 +25,7 @@ _ENTRY = re.compile(r"([^\s,(]+)(?:\([^)]*\)?)?")
 def tool_entries(field: object) -> list[tuple[str, str]]:
     """Each entry of `tools` or `disallowedTools` as (tool, text), such as ("Bash", "Bash(git push *)")."""
     texts = [item for item in listed(field) if isinstance(item, str)]
-    return [
-        (_OLD_NAMES.get(found[1], found[1]), found[0]) for text in texts for found in _ENTRY.finditer(text)
-    ]
+    return [(_OLD_NAMES.get(found[1], found[1]), found[0]) for text in texts for found in _ENTRY.finditer(text)]
 
 
 def may_resolve(tool: str) -> bool:

@@ -108,7 +108,8 @@ def _add(archive: Archive, name: str, version: int, has_text: bool, files: dict[
 def _refusal(bundles: list[Job], name: str, version: int, has_text: bool, files: dict[Path, int]) -> SublensError:
     """Tries the files one at a time to find the bundle at fault."""
     for file, count in files.items():
-        query = f"select count({FACTS[name].key}), count(columns(*)) from ({_query(name, version, has_text, {file: count})})"
+        rows = _query(name, version, has_text, {file: count})
+        query = f"select count({FACTS[name].key}), count(columns(*)) from ({rows})"
         try:
             with duckdb.connect() as connection:
                 cause = "" if connection.execute(query).fetchall()[0][0] == count else "rows or keys are missing"

@@ -50,6 +50,7 @@ def _sources(connection: Connection, selection: Selection, member: str | None, w
     local = literal(member) if member else "(select local_member from _facts.archive)"
     since, until = (literal(bound) if bound else "null" for bound in (selection.since, selection.until))
     contexts = f"(context_id in {TOUCHED} or context_id in (from chosen_runs))"
+    places = f"place_id in (select unnest([0, place_id, home_id]) from _facts.sessions where thread_id in {TOUCHED})"
     # Earlier requests of a session go too, without their text: they decide what was primed and on offer.
     before_the_end = selection._replace(since=None)
     connection.execute(f"""
@@ -60,7 +61,7 @@ def _sources(connection: Connection, selection: Selection, member: str | None, w
         create temp table shared_listings as from _facts.listings where {contexts};
         create temp table shared_definitions as
             select * replace (if(file is null, member, {local}) as member) from _facts.definitions
-            where place_id in (select unnest([0, place_id, home_id]) from _facts.sessions where thread_id in {TOUCHED});
+            where {places};
         create temp table shared_rosters as from _facts.rosters semi join shared_listings using (roster_id);
         create temp table shared_descriptions as from _facts.descriptions where description_id in (
             select unnest(description_ids) from shared_rosters union select description_id from shared_definitions);
@@ -90,13 +91,15 @@ def _sources(connection: Connection, selection: Selection, member: str | None, w
         "sessions": f"""select * replace (if(is_from_bundle, member, {local}) as member, true as is_from_bundle)
                         from _facts.sessions where thread_id in {TOUCHED}""",
         "definitions": "from shared_definitions",
+        "denials": f"from _facts.denials where {places}",
         "rosters": "from shared_rosters",
         "descriptions": "from shared_descriptions",
         "names": f"""from _facts.names where agent_type in (
             select agent_type from shared_descriptions union select agent_type from _derived.threads where {IN_RUN}
-            union select coalesce(agent_type, 'general-purpose') from _facts.calls semi join chosen_calls using (tool_use_id))""",
-        "coverage": f"""select {_hashed("member", "epoch(covered_from)", "epoch(covered_until)")} as coverage_id, *, {made}
-                        from shared_coverage where covered_from <= covered_until""",
+            union select coalesce(agent_type, 'general-purpose') from _facts.calls
+            where tool_use_id in (from chosen_calls))""",
+        "coverage": f"""select {_hashed("member", "epoch(covered_from)", "epoch(covered_until)")} as coverage_id, *,
+                        {made} from shared_coverage where covered_from <= covered_until""",
     }
 
 

@@ -1,15 +1,16 @@
 """Keeps the history of the agent files that the loaded sessions could see."""
 
 import os
-from collections.abc import Iterable
+import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sublens.definitions.places import PRECEDENCE, DefinitionFile, home_files, managed_files, project_files
+from sublens.definitions.settings import deny_rules, json_or_none, settings_files
 from sublens.places import sample_folder
 from sublens.store.connection import Connection
-from sublens.store.records import DefinitionVersion
+from sublens.store.records import DefinitionVersion, Denial
 from sublens.transcripts.keys import key
 from sublens.transcripts.location import displayed
 
@@ -19,29 +20,44 @@ if TYPE_CHECKING:
 # The files that sessions see, by the `place_id` of a project folder or a Claude Code folder.
 Places = dict[int, list[DefinitionFile]]
 _EVERYWHERE = 0
+_SETTINGS_FILES = ("settings.json", "settings.local.json")
 # A checkout gives the sample's files today's date, but they stand for its whole period.
 _SAMPLE_SAVED_AT = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-def find_definitions(connection: Connection, homes: Iterable[str]) -> Places:
-    folders = connection.execute("select distinct cwd from _facts.sessions where cwd is not null").fetchall()
-    places = {key(folder): project_files(Path(folder)) for (folder,) in folders if os.path.isabs(folder)}
+class OnDisk(NamedTuple):
+    places: Places
+    denials: list[Denial]
+
+    def digest(self) -> int:
+        marks = [(place, str(file.path), _saved(file.path)) for place, files in self.places.items() for file in files]
+        return key(str((sorted(marks), sorted(denial.denial_id for denial in self.denials))))
+
+
+def find_definitions(connection: Connection, homes: set[str]) -> OnDisk:
+    cwds = connection.execute("select distinct cwd from _facts.sessions where cwd is not null").fetchall()
+    folders = [folder for (folder,) in cwds if os.path.isabs(folder) and os.path.isdir(folder)]
+    places = {key(folder): project_files(Path(folder)) for folder in folders}
     places |= {key(home): home_files(Path(home)) for home in homes}
-    return places | {_EVERYWHERE: managed_files()}
+    settings = [(key(folder), Path(folder, ".claude", name)) for folder in folders for name in _SETTINGS_FILES]
+    settings += [(key(home), path) for home in homes for path in settings_files(Path(home), None)]
+    denials = [
+        Denial(key(f"{place} {rule}"), place, rule)
+        for place, path in settings
+        for rule in (re.sub("^Task", "Agent", written) for written in deny_rules(json_or_none(path)))
+        if rule.partition("(")[0] == "Agent"
+    ]
+    return OnDisk(places | {_EVERYWHERE: managed_files()}, denials)
 
 
-def definitions_digest(places: Places) -> int:
-    marks = [(place, str(file.path), _saved(file.path)) for place, files in places.items() for file in files]
-    return key(str(sorted(marks)))
-
-
-def save_definitions(archive: "Archive", places: Places) -> None:
-    digest = definitions_digest(places)
+def save_definitions(archive: "Archive", on_disk: OnDisk) -> None:
+    digest, places = on_disk.digest(), on_disk.places
     if archive.connection.execute(f"from _facts.archive where definitions_digest = {digest}").fetchall():
         return
     archive.connection.execute(f"update _facts.archive set definitions_digest = {digest}")
     rows = _versions_on_disk(archive, places) if any(places.values()) else []
     archive.add_rows("definitions", [*rows, *_removals(archive.connection, places)])
+    archive.add_rows("denials", on_disk.denials)
 
 
 def _saved(path: Path) -> int:

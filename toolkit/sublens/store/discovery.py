@@ -8,7 +8,7 @@ from pathlib import Path
 from sublens.errors import SublensError
 from sublens.places import sample_folder
 from sublens.transcripts.keys import key
-from sublens.transcripts.location import COMPACTION_FILE, META_SUFFIX, UNREAD, Job, claude_home
+from sublens.transcripts.location import COMPACTION_FILE, META_SUFFIX, UNREAD, Job, claude_home, meta_path
 
 _NOT_TRANSCRIPTS = {"journal.jsonl", "history.jsonl"}
 _SKIPPED_FOLDERS = {".git", "node_modules", "tool-results", "__MACOSX"}
@@ -54,7 +54,7 @@ def discover(roots: Iterable[Path]) -> Found:
         if root.is_dir():
             _walk(str(root), files)
         elif root.is_file():
-            meta = Path(str(root).removesuffix(".jsonl") + META_SUFFIX)
+            meta = Path(meta_path(str(root)))
             files = {str(path): path.stat() for path in (root, meta) if path.exists()}
         found.counts[root] = len(files)
         for path, status in files.items():

@@ -114,6 +114,7 @@ FACTS = {
         exported="version_id place_id file_id scope precedence saved_at agent_type description_id model member",
         needed_if="place_id in (select unnest([0, place_id, home_id]) from _facts.sessions)",
     ),
+    "denials": Fact(records.Denial, exported="denial_id place_id rule"),
     "rosters": Fact(
         rows.Roster,
         exported="roster_id description_ids",
@@ -145,7 +146,9 @@ FACTS = {
 def create_table(name: str) -> str:
     fact = FACTS[name]
     columns = (
-        f'"{column}" {kind}{" not null" * (column == fact.key)}{" using compression uncompressed" * (column in _RANDOM_IDS)}'
+        f'"{column}" {kind}'
+        + " not null" * (column == fact.key)
+        + " using compression uncompressed" * (column in _RANDOM_IDS)
         for column, kind in column_types(fact.row).items()
     )
     return f"create table _facts.{name} ({', '.join(columns)}, parser_version integer)"
@@ -176,8 +179,22 @@ def merged_rows(name: str, copies: str) -> str:
     columns = fact.row.__struct_fields__[1:]
     ranked = [f'"{column}"' for column in columns if column not in extremes]
     order = ", ".join(filter(None, [fact.prefer, "parser_version desc", *ranked]))
-    values = [f'{extremes[c]}("{c}")' if c in extremes else f'arg_min("{c}", place)' for c in columns]
+    # A newer parser's reading of an equally good copy replaces the older one. Rows with no rank are
+    # pieces from different files, of which some may be gone, so there the older one still fills gaps.
+    is_ranked = "copy_rank" in columns
+    newest = f"max(parser_version) over (partition by {fact.key} {'order by copy_rank' * is_ranked})"
+
+    def value(column: str) -> str:
+        aggregate = f'{extremes[column]}("{column}")' if column in extremes else f'arg_min("{column}", place)'
+        if column in fact.text.split() or not (is_ranked or column in extremes):
+            return aggregate
+        return (
+            f"{aggregate} filter (is_newest)" if is_ranked else f"coalesce({aggregate} filter (is_newest), {aggregate})"
+        )
+
     return f"""
-        select {", ".join([fact.key, *values])}, max(parser_version)
-        from (select *, row_number() over (partition by {fact.key} order by {order}) as place from {copies})
+        select {", ".join([fact.key, *map(value, columns)])}, max(parser_version)
+        from (select *, row_number() over (partition by {fact.key} order by {order}) as place,
+                     parser_version is not distinct from {newest} as is_newest
+              from {copies})
         group by {fact.key}"""

@@ -10,7 +10,7 @@ from sublens.errors import SublensError
 from sublens.settings import Settings, read_settings
 from sublens.store.archive import Archive, is_current, make_current, updating
 from sublens.store.connection import Connection, exists, reading, scratch_folder
-from sublens.store.definitions import definitions_digest, find_definitions, save_definitions
+from sublens.store.definitions import find_definitions, save_definitions
 from sublens.store.discovery import Found, default_places, discover
 from sublens.store.projects import Project, add_projects
 from sublens.store.records import Source
@@ -60,6 +60,8 @@ def load(
         raise SublensError(summary.notes[0])
 
     folders = {os.path.dirname(path) for path in found.transcripts}
+    # A Claude Code folder matters even when the client has deleted all of its transcripts.
+    folders |= {str(root / "projects") for root, count in found.counts.items() if not count and root in remembered}
     plan = _Plan(
         [*found.transcripts.values()],
         [*found.bundles.values()],
@@ -109,7 +111,7 @@ def _leave_out_unchanged(
         any((plan.transcripts, plan.bundles, plan.sources, plan.cleared_file_ids))
         or time.time() - loaded_at > _STALE_SECONDS
         or not is_current(connection, settings)
-        or digest != definitions_digest(find_definitions(connection, plan.homes))
+        or digest != find_definitions(connection, plan.homes).digest()
     )
 
 

@@ -23,6 +23,14 @@ class DefinitionVersion(Row):
     member: str | None = None
 
 
+class Denial(Row):
+    """A rule that has hidden an agent, or all of them, from a folder's sessions. No offer is inferred against it."""
+
+    denial_id: int
+    place_id: int
+    rule: str
+
+
 class Naming(Row):
     """An agent's name found in a passage whose words are not here: a bundle's, or a forgotten one's."""
 

@@ -1,8 +1,9 @@
 """Warns when loads are so far apart that the client may delete transcripts in between."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
+
+from sublens.definitions.settings import json_or_none, lookup
 
 DEFAULT_CLEANUP_DAYS = 30
 _WARNING_SHARE = 2 / 3
@@ -20,7 +21,5 @@ def retention_notes(homes: Iterable[str], days_since_load: float) -> list[str]:
 
 
 def _cleanup_days(home: str) -> float:
-    try:
-        return float(json.loads(Path(home, "settings.json").read_bytes())["cleanupPeriodDays"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return DEFAULT_CLEANUP_DAYS
+    days = lookup(json_or_none(Path(home, "settings.json")), "cleanupPeriodDays")
+    return days if isinstance(days, int | float) else DEFAULT_CLEANUP_DAYS

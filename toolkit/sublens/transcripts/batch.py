@@ -1,7 +1,6 @@
 """The unit of work that a worker process or a cluster runs: some files in, encoded rows out."""
 
 import contextlib
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
@@ -9,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from sublens.transcripts.keys import key
 from sublens.transcripts.lines import LineReader
-from sublens.transcripts.location import META_SUFFIX, UNREAD, Job, displayed, locate
+from sublens.transcripts.location import UNREAD, Job, Location, displayed, locate, meta_path
 from sublens.transcripts.meta import read_meta
 from sublens.transcripts.parser import FileState, Parser
 from sublens.transcripts.rows import Cursor, Problem, Rows, Session
@@ -39,6 +38,8 @@ def parse_batch(jobs: list[Job], keeps_text: bool) -> Parsed:
         bytes_read += (cursor.offset or job.size) - start
         if start == 0:
             reread.append(cursor.file_id)
+        if job.has_meta:
+            reread.append(key(meta_path(job.path)))
         if cursor.signature == UNREAD and cursor.state:
             unfinished.append(job._replace(cursor=cursor))
         else:
@@ -55,7 +56,7 @@ def parse_batch(jobs: list[Job], keeps_text: bool) -> Parsed:
     return Parsed(tables, sessions, reread, unfinished, bytes_read)
 
 
-def problem_row(path: str, line: int | None, problem: str) -> Problem:
+def _problem(path: str, line: int | None, problem: str) -> Problem:
     return Problem(key(f"{path} {line} {problem}"), key(path), displayed(path), line, problem)
 
 
@@ -63,7 +64,7 @@ def _parse_file(job: Job, rows: Rows) -> tuple[int, Cursor]:
     """Where reading began, and where it stands now."""
 
     def report(line: int | None, problem: str) -> None:
-        rows.problems.append(problem_row(job.path, line, problem))
+        rows.problems.append(_problem(job.path, line, problem))
 
     location, state = locate(job.path), FileState()
     start, cursor = 0, Cursor(key(job.path), job.signature)
@@ -83,17 +84,22 @@ def _parse_file(job: Job, rows: Rows) -> tuple[int, Cursor]:
             if reader.offset >= RESUMABLE_BYTES or cursor.signature == UNREAD:
                 cursor.offset, cursor.fingerprint = reader.offset, _fingerprint(file, reader.offset)
                 cursor.state = msgspec.json.encode(state).decode()
-        if job.has_meta:
-            thread = state.agents.get(location.agent_id or "")
-            with contextlib.suppress(FileNotFoundError):
-                if content := Path(job.path.removesuffix(".jsonl") + META_SUFFIX).read_bytes():
-                    read_meta(rows, content, location, thread.session_id if thread else location.session_id)
     except OSError as error:
         report(None, f"the file cannot be read ({error.strerror})")
         cursor = Cursor(cursor.file_id, UNREAD)
-    except (ValueError, RecursionError) as error:
-        report(None, f"its meta file cannot be read ({error})")
+    if job.has_meta:
+        thread = state.agents.get(location.agent_id or "")
+        _parse_meta(meta_path(job.path), location, thread.session_id if thread else location.session_id, rows)
     return start, cursor
+
+
+def _parse_meta(path: str, location: Location, session_id: str, rows: Rows) -> None:
+    try:
+        with contextlib.suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
+            if content := file.read():
+                read_meta(rows, content, location, session_id)
+    except (OSError, ValueError, RecursionError) as error:
+        rows.problems.append(_problem(path, None, f"the meta file cannot be read ({error})"))
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> int:

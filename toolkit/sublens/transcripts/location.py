@@ -39,6 +39,10 @@ def displayed(path: str) -> str:
     return os.fsencode(path).decode("utf-8", "replace")
 
 
+def meta_path(transcript: str) -> str:
+    return transcript.removesuffix(".jsonl") + META_SUFFIX
+
+
 def claude_home(path: str) -> str | None:
     """The Claude Code folder whose `projects` holds this path."""
     home, found, _ = (path + os.sep).rpartition(f"{os.sep}projects{os.sep}")

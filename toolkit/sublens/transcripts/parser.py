@@ -16,6 +16,7 @@ from sublens.transcripts.results import read_notifications
 from sublens.transcripts.rows import (
     COPIED_SESSION,
     ORIGINAL,
+    PROGRESS,
     REPLAY,
     SUBAGENT,
     ClientTotal,
@@ -154,12 +155,16 @@ class Parser:
         session_id = thread.session_id if thread else record.session_id or location.session_id
         row = Thread(thread_key(session_id, agent_id), session_id, agent_id)
         if thread is None:
-            row.started_at, row.first_uuid, row.client_version = record.timestamp, record.uuid, record.version
             is_helper = _INTERNAL_AGENT.match(agent_id) is not None
+            # The file was rewritten without the thread's first lines, or they never reached it.
+            is_headless = record.parent_uuid is not None and not state.is_fork
+            row.started_at, row.client_version = record.timestamp, record.version
+            row.first_uuid = None if is_headless and agent_id.startswith("chain-") else record.uuid
             # Some warm-ups are one reply with no prompt.
-            if is_helper or (has_transcript and record.type == "assistant" and not state.is_fork):
+            if is_helper or (has_transcript and record.type == "assistant" and not (is_headless or state.is_fork)):
                 row.origin = "internal"
-            thread = ThreadState(session_id, agent_id, row.thread_id, row.thread_id, REPLAY if is_helper else SUBAGENT)
+            rank = REPLAY if is_helper else SUBAGENT if has_transcript and row.first_uuid else PROGRESS
+            thread = ThreadState(session_id, agent_id, row.thread_id, row.thread_id, rank)
             thread.is_replaying = state.is_fork
         state.agents[agent_id] = self._agents[agent_id] = thread
         if has_transcript:

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 PARSER_VERSION = 1
 
 # Among copies of one line, the lowest rank owns it.
-ORIGINAL, COPIED_SESSION, SUBAGENT, REPLAY = range(4)
+ORIGINAL, COPIED_SESSION, SUBAGENT, PROGRESS, REPLAY = range(5)
 
 
 class Row(Struct, gc=False, omit_defaults=True):

@@ -56,7 +56,8 @@ def masked_values(value: object, name: str = "") -> object:
         is_private = name in ("env", "headers")
         return {key: MASK if is_private else masked_values(item, str(key)) for key, item in value.items()}
     if isinstance(value, list):
-        return [masked_values(item, name) for item in value]
+        flags = [name, *(item if isinstance(item, str) and item.startswith("-") else name for item in value)]
+        return [masked_values(item, flag) for item, flag in zip(value, flags, strict=False)]
     if not isinstance(value, str):
         return value
     return MASK if re.search(r"(?i)(?:password|secret|token|key)$", name) else masked(value, len(value))

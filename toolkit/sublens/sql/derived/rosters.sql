@@ -7,6 +7,8 @@ from (
     from _derived.sessions s join _derived.session_definitions d using (session_id)
     where try_cast(string_split(s.client_version, '.') as integer[]) < [2, 1, 178]
       and s.started_at >= d.saved_at and s.started_at < d.replaced_at
+      and not exists (from _facts.denials x where x.place_id in (0, s.place_id, s.home_id)
+                                              and x.rule in ('Agent', 'Agent(' || d.agent_type || ')'))
     group by s.thread_id, d.agent_type
 )
 group by thread_id;

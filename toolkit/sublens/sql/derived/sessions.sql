@@ -1,7 +1,10 @@
 -- One row per session, with its project, its member and its part of the client's running total.
 create or replace table _derived.sessions as
 with keyed as (
-    select *, coalesce(nullif(remote, ''), folder_id::text) as project_key from _facts.sessions
+    select *, coalesce(nullif(remote, ''), folder_id::text) as project_key
+    -- A session that was loaded after its checkout had gone takes the remote that the folder had before.
+    from (select * replace (coalesce(nullif(remote, ''), max(remote) over (partition by folder_id, member)) as remote)
+          from _facts.sessions)
 ),
 short_names as (
     select project_key, max(remote) as remote,

@@ -1,0 +1,41 @@
+"""Times every table-returning method of `Usage` in one running process, and prints the medians as JSON."""
+
+import inspect
+import json
+import statistics
+import sys
+import time
+
+import sublens
+
+
+def main(runs: int) -> None:
+    usage = sublens.open()
+    busiest = "select agent_type from offers where is_called group by all order by count(*) desc, 1 limit 1"
+    arguments = {
+        "agent_type": usage.sql(busiest).item(),
+        "run_id": usage.sql("select arg_max(run_id, turns) from agents").item(),
+        "model": "claude-haiku-4-5",
+        "table": "turns",
+        "query": "select model, count(*) from turns group by all",
+    }
+    variants = {f"cost(by={by})": (usage.cost, {"by": by}) for by in ("agent_type", "week", "trigger")}
+    for name, method in inspect.getmembers(usage, inspect.ismethod):
+        signature = inspect.signature(method)
+        if not name.startswith("_") and "DataFrame" in str(signature.return_annotation):
+            needed = [p.name for p in signature.parameters.values() if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+            variants[name] = method, {argument: arguments[argument] for argument in needed}
+    medians = {}
+    for name, (method, keywords) in variants.items():
+        times = []
+        for _ in range(runs + 1):
+            started = time.perf_counter()
+            method(**keywords)
+            times.append(time.perf_counter() - started)
+        # A call that keeps something for the next one is charged its first time.
+        medians[name] = {"first": times[0], "median": statistics.median(times[1:])}
+    print(json.dumps(medians))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))
