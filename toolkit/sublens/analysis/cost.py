@@ -42,14 +42,15 @@ def cost(scope: Scope, by: Names | None = None) -> Frame:
 def cost_notes(scope: Scope) -> list[str]:
     """Sentences that say how much the costs of this selection leave out. Empty if they leave out nothing."""
     gaps = scope.sql(f"""
-        select count(*) as turns,
-               count(*) filter (not is_output_final and {TOKENS} is not null) as unfinalised,
-               count(*) filter ({TOKENS} is null) as without_usage,
-               count({TOKENS}) - count(cost_usd) as unpriced,
-               sum({TOKENS})::bigint as tokens, sum({TOKENS}) filter (cost_usd is null)::bigint as unpriced_tokens,
-               list(distinct coalesce(model, '(unknown)')) filter (cost_usd is null and {TOKENS} is not null) as models,
+        select count(*) as turns, sum(tokens)::bigint as tokens,
+               count(*) filter (not is_output_final and tokens is not null) as unfinalised,
+               count(*) filter (is_incomplete) as incomplete, count(*) filter (lacks_price) as unpriced,
+               sum(tokens) filter (lacks_price)::bigint as unpriced_tokens,
+               list(distinct coalesce(model, '(unknown)')) filter (lacks_price) as models,
                (select count(*) from agents where not has_transcript) as lost_runs
-        from turns""").row(0, named=True)
+        from (select model, is_output_final, {TOKENS} as tokens, tokens is null or started_at is null as is_incomplete,
+                     cost_usd is null and not is_incomplete as lacks_price
+              from turns)""").row(0, named=True)
     notes = []
     if gaps["unpriced"]:
         notes.append(
@@ -57,8 +58,8 @@ def cost_notes(scope: Scope) -> list[str]:
             f"tokens, as no price is known for {listed(sorted(gaps['models']))}. "
             "Add a [[price]] to prices.toml in sublens's settings folder."
         )
-    if gaps["without_usage"]:
-        notes.append(f"Left out: {counted(gaps['without_usage'], 'turn')} with no token counts.")
+    if gaps["incomplete"]:
+        notes.append(f"Left out: {counted(gaps['incomplete'], 'turn')} with no token counts or no time.")
     if gaps["lost_runs"]:
         notes.append(f"Left out, wholly or in part: {counted(gaps['lost_runs'], 'run')} whose transcript is missing.")
     if gaps["unfinalised"]:

@@ -24,7 +24,8 @@ def cost_answer(scope: Scope) -> Answer:
         return _NO_TURNS
     priced = rows.filter(pl.col("cost_usd") > 0)
     subagents = priced.filter(thread="subagents")
-    at_least = "at least " if rows["is_lower_bound"].any() else ""
+    notes = cost_notes(scope)
+    at_least = "at least " if notes else ""
     total = f"The work cost {at_least}{usd(float(priced['cost_usd'].sum()))}"
     if rows["cost_usd"].count() == 0:
         lines = ["The cost is unknown."]
@@ -44,17 +45,20 @@ def cost_answer(scope: Scope) -> Answer:
             f"{usd(float(cut_short['cost_usd'].sum()))} went on {counted(int(cut_short['runs'].sum()), 'run')} "
             "that failed, were stopped or hit the turn limit."
         )
-    return Answer("\n".join([*lines, *cost_notes(scope), price_basis(scope)]))
+    return Answer("\n".join([*lines, *notes, price_basis(scope)]))
 
 
 def cost_change_answer(scope: Scope) -> Answer:
     """How the cost changed against the period before, and the agent and cause behind most of it."""
     total = cost_change(scope).row(0, named=True)
-    period = "from {since} to {until}".format(**total)
-    earlier = "from {before_since} to {before_until}".format(**total)
+    period = "{since} to {until}".format(**total)
+    earlier = "{before_since} to {before_until}".format(**total)
     if not total["before_runs"]:
-        return Answer(f"There are no turns {earlier}, so the days {period} have nothing to compare with.")
-    lines = [f"The work {period} cost {usd(total['after_usd'])}, against {usd(total['before_usd'])} {earlier}."]
+        return Answer(f"There are no turns from {earlier}, so {period} has nothing to compare with.")
+    lines = [
+        f"The cost went from {usd(total['before_usd'])} to {usd(total['after_usd'])}.",
+        f"That compares {earlier} with {period}.",
+    ]
     agents = cost_change(scope, "agent_type").filter(pl.col("cause").is_not_null())
     if agents.height:
         lines.append(_explained(agents.row(0, named=True)))
@@ -69,7 +73,7 @@ def _explained(agent: dict[str, Any]) -> str:
     if cause == "runs":
         detail = f", from {agent['before_runs']:,} to {agent['after_runs']:,}"
     elif cause == "mix" and agent["before_model"] != agent["after_model"]:
-        detail = f", as it moved from {agent['before_model']} to {agent['after_model']}"
+        detail = f", as its spend moved from {agent['before_model']} to {agent['after_model']}"
     return (
         f"The largest change is in {agent['agent_type']}, from {usd(agent['before_usd'])} to "
         f"{usd(agent['after_usd'])}. The main cause is the {PARTS[cause].lower()} "

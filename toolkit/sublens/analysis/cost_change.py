@@ -22,7 +22,8 @@ def cost_change(scope: Scope, by: Names | None = None, *, against: tuple[Day, Da
 
     `runs_usd` comes from the number of runs (on the main thread, of prompts), `size_usd` from the tokens of each
     class in a run, `mix_usd` from the models that answered, and `price_usd` from what one model's token cost.
-    `cause` names the largest part. `by` takes agent_type, project and member; the largest change comes first.
+    `cause` names the largest part, and `before_model` and `after_model` the model that took most of the cost.
+    `by` takes agent_type, project and member; the largest change comes first.
 
     The period is that of `where`, or else the last seven days with data. It is compared with the period of the same
     length before it (for whole months, the months before), or with the first and last day given as `against`.
@@ -76,15 +77,15 @@ def cost_change(scope: Scope, by: Names | None = None, *, against: tuple[Day, Da
 
 
 def _totals(rows: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
-    measures = {}
+    measures: dict[str, pl.Expr] = {}
     for side, is_in in _SIDES.items():
         is_known = pl.col("is_priced").filter(is_in).any() | ~is_in.any()
         measures[f"{side}_usd"] = pl.when(is_known).then(pl.col("total_usd").filter(is_in).sum())
         measures[f"{side}_runs"] = _distinct_runs(is_in)
         measures[f"{side}_model"] = pl.col("model").filter(is_in).first()
-    model_tokens = pl.col("tokens").sum().over(*keys, "is_after", "model")
+    dearest_first = (-pl.col(name).sum().over(*keys, "is_after", "model") for name in ("total_usd", "tokens"))
     return (
-        rows.sort(-model_tokens, "model")
+        rows.sort(*dearest_first, "model")
         .group_by(keys)
         .agg(
             pl.col("unfinalised_turns").sum(),

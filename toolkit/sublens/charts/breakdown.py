@@ -4,11 +4,12 @@ import altair as alt
 import polars as pl
 
 from sublens.charts import theme
-from sublens.charts.groups import group_columns, heading
+from sublens.charts.groups import colors_with, group_columns, heading
 from sublens.display import usd
 
+LEGEND_PAST_AMOUNTS = alt.Legend(title=None, offset=56)
 _STEPS = {"day": "1d", "week": "1w", "month": "1mo"}
-_MOST_ROWS, _MOST_COLORS, _MOST_MARKS, _MOST_DATES = 25, 8, 5000, 7
+_MOST_ROWS, _MOST_COLORS, _MOST_MARKS, _MOST_DATES = 25, 8, 5000, 6
 
 
 def dimensions(frame: pl.DataFrame, first_measure: str) -> list[str]:
@@ -52,10 +53,11 @@ def stacked_bars(
         tooltip.append(alt.Tooltip("value:Q", title=unit, format="$,.3f"))
     if color:
         tooltip += [alt.Tooltip("part:N", title=heading(color)), alt.Tooltip("share:Q", format=".1%")]
-    bars = alt.Chart(cells).mark_bar().encode(order="place:Q", tooltip=tooltip)
+    bars: alt.Chart = alt.Chart(cells).mark_bar().encode(order="place:Q", tooltip=tooltip)
     if color or (not is_time and along in ("agent_type", "model", "family", "outcome", "trigger", "thread")):
-        legend = alt.Legend(title=None) if color else None
-        bars = bars.encode(color=alt.Color("part:N", scale=theme.colors(parts), legend=legend))
+        legend = alt.Legend(title=None) if is_time or as_shares else LEGEND_PAST_AMOUNTS
+        palette = colors_with(pl.Series(parts), {"subagents": theme.BLUE})
+        bars = bars.encode(color=alt.Color("part:N", scale=palette, legend=legend if color else None))
     field = "share:Q" if as_shares else "value:Q"
     axis = alt.Axis(format=".0%" if as_shares else "$,~f", tickCount=5, title=f"Share of {unit}" if as_shares else unit)
     scale = alt.Scale(domain=[0, 1]) if as_shares else alt.Scale()
@@ -64,7 +66,7 @@ def stacked_bars(
         return bars.properties(width=min(theme.WIDTH, 80 * len(_periods(cells["name"], along)) + 80))
     rows = alt.Y("name:N", scale=alt.Scale(domain=_ranked(cells, "name")), title=None)
     bars = bars.encode(x=alt.X(field, axis=axis, scale=scale), y=rows)
-    return bars if as_shares else bars + amounts(_summed(cells, "name"), rows)
+    return bars if as_shares else alt.layer(bars, amounts(_summed(cells, "name"), rows))
 
 
 def amounts(rows: pl.DataFrame, y: alt.Y, at: str = "value") -> alt.Chart:
@@ -94,9 +96,11 @@ def _ranked(cells: pl.DataFrame, column: str) -> list[str]:
 
 
 def _periods(days: pl.Series, period: str) -> list[str]:
-    dates = days.str.to_date("%Y-%m-%d", strict=False).to_frame("day")
-    every = pl.date_range(pl.col("day").min(), pl.col("day").max(), _STEPS[period])
-    return dates.select(every.cast(pl.String)).to_series().to_list()
+    """Every period from the first to the last, and then "(unknown)" if some turns have no time."""
+    dates = days.str.to_date("%Y-%m-%d", strict=False)
+    known = dates.drop_nulls().sort()
+    every = pl.date_range(known[0], known[-1], _STEPS[period], eager=True) if known.len() else known
+    return [*every.cast(pl.String), *days.filter(dates.is_null()).unique()]
 
 
 def _calendar(days: pl.Series, period: str) -> alt.X:

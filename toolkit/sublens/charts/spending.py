@@ -5,7 +5,7 @@ import polars as pl
 
 from sublens.analysis.cost_change import PARTS
 from sublens.charts import groups, theme
-from sublens.charts.breakdown import amounts, caveats, dimensions, stacked_bars
+from sublens.charts.breakdown import LEGEND_PAST_AMOUNTS, amounts, caveats, dimensions, stacked_bars
 from sublens.display import usd
 from sublens.text import printable
 
@@ -51,13 +51,13 @@ def cost_change(changes: pl.DataFrame) -> theme.Chart:
         .encode(
             x=alt.X("value:Q", axis=_DOLLARS, title="Change in US dollars"),
             y=rows,
-            color=alt.Color("part:N", scale=palette, legend=alt.Legend(title=None) if names else None),
+            color=alt.Color("part:N", scale=palette, legend=LEGEND_PAST_AMOUNTS if names else None),
             tooltip=["name:N", "part:N", alt.Tooltip("value:Q", title="US dollars", format="+$,.3f")],
         )
     )
     periods = "{since} to {until} against {before_since} to {before_until}.".format(**changes.row(0, named=True))
     subtitle = [f"{periods} Figures are net changes.", *caveats(changes)]
-    return (bars + amounts(net, rows, at="end")).properties(title=theme.title(heading, subtitle))
+    return alt.layer(bars, amounts(net, rows, at="end")).properties(title=theme.title(heading, subtitle))
 
 
 def cost_per_run(runs: pl.DataFrame) -> theme.Chart:
@@ -80,7 +80,7 @@ def cost_per_run(runs: pl.DataFrame) -> theme.Chart:
     )
     axis = alt.Axis(format="$,~f", values=[step * 10.0**power for power in range(-5, 5) for step in (1, 3)])
     x = alt.X("low:Q", scale=alt.Scale(type="log", nice=False, padding=12), axis=axis, title="US dollars, log scale")
-    chart = (
+    chart: theme.Chart = (
         base.mark_bar(color=theme.SKY, height=8, cornerRadius=4).encode(x=x, x2="p90_usd:Q")
         + base.mark_circle(color=theme.INK, size=60, opacity=1).encode(x="median_usd:Q")
         + base.mark_tick(color=theme.RED, thickness=2, size=12).encode(x="max_usd:Q")
@@ -102,7 +102,7 @@ def cache_use(cache: pl.DataFrame) -> theme.Chart:
         tooltip=["name:N", alt.Tooltip("context_tokens:Q", title="input tokens", format=",")],
     )
     texts = base.mark_text(align="left", dx=5, fontSize=11).encode(text=alt.Text("cache_hit_rate:Q", format=".0%"))
-    return (base.mark_bar() + texts).properties(title=theme.title(heading, _cut(known)))
+    return alt.layer(base.mark_bar(), texts).properties(title=theme.title(heading, _cut(known)))
 
 
 def what_if(repriced: pl.DataFrame) -> theme.Chart:
@@ -122,8 +122,11 @@ def what_if(repriced: pl.DataFrame) -> theme.Chart:
         yOffset=alt.YOffset("case:N", sort=order),
         tooltip=["name:N", "case:N", alt.Tooltip("text:N", title="cost")],
     )
-    color = alt.Color("case:N", scale=alt.Scale(domain=order, range=[theme.GREY, theme.BLUE]), title=None)
-    chart = base.mark_bar().encode(color=color) + base.mark_text(align="left", dx=5, fontSize=11).encode(text="text:N")
+    color = alt.Color(
+        "case:N", scale=alt.Scale(domain=order, range=[theme.GREY, theme.BLUE]), legend=LEGEND_PAST_AMOUNTS
+    )
+    texts = base.mark_text(align="left", dx=5, fontSize=11).encode(text="text:N")
+    chart = alt.layer(base.mark_bar().encode(color=color), texts)
     subtitle = ["It assumes the same tokens and says nothing about quality.", *_cut(known, _MOST_ROWS // 2)]
     heading = theme.title(f"Cost if {model} had answered", [*subtitle, *caveats(repriced)])
     return chart.properties(title=heading, height=alt.Step(13))
