@@ -1,6 +1,7 @@
 """What happens in the runs? Internal ones, such as warm-ups, are left out."""
 
 from sublens.analysis.scope import Frame, Names, Scope, ordering, selected
+from sublens.periods import Day
 
 # Claude Code's defaults. Settings can change them, and transcripts do not say when they did.
 CONCURRENCY_LIMIT = 20
@@ -104,3 +105,26 @@ def context_kept_out(scope: Scope, by: Names | None = "agent_type") -> Frame:
         )
         select *, read_tokens - returned_tokens as kept_out_tokens
         from sums order by {ordering(grouping, "kept_out_tokens")}""")
+
+
+def failure_change(scope: Scope, *, against: tuple[Day, Day]) -> Frame:
+    """The failure rate of `run_outcomes` against that between two other days, as one row; none if no run ended.
+
+    `change_low` and `change_high` bound the change with 95% confidence, allowing for runs coming in sessions.
+    """
+    import polars as pl
+
+    from sublens.analysis.intervals import differences
+
+    sides = [
+        run_outcomes(side, "session_id").select(
+            "session_id", prompts=pl.col("runs") - pl.col("unfinished"), chosen="failures", is_after=is_after, whole=0
+        )
+        for is_after, side in ((False, scope.where(*against)), (True, scope))
+    ]
+    found = differences(pl.concat(sides), ["whole"])
+    return found.select(
+        *(pl.col(f"chosen_{side}").alias(f"failures_{side}") for side in ("before", "after")),
+        *(pl.col(f"prompts_{side}").alias(f"ended_runs_{side}") for side in ("before", "after")),
+        *("rate_before", "rate_after", "change", "change_low", "change_high"),
+    )
