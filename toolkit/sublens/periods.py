@@ -20,15 +20,22 @@ def zone(name: str | None) -> ZoneInfo:
         try:
             return ZoneInfo(get_localzone_name() or "UTC")
         except (KeyError, ValueError) as error:
-            raise SublensError(f"This machine's time zone is unclear ({error}). Give --timezone.") from None
+            raise SublensError(
+                f"This machine's time zone is unclear ({error}). Set timezone in the settings."
+            ) from None
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
+        from difflib import get_close_matches
+
         known = available_timezones()
         for spelling in known:
             if spelling.lower() == name.strip().lower():
                 return ZoneInfo(spelling)
-        raise SublensError(f"Unknown time zone {name!r}. {did_you_mean(name, known)}") from None
+        cities = {spelling.rpartition("/")[2]: spelling for spelling in known}
+        near = get_close_matches(name.rpartition("/")[2].title(), cities, n=1)
+        hint = f"Did you mean {cities[near[0]]!r}?" if near else "Give a name such as Asia/Tokyo or UTC."
+        raise SublensError(f"Unknown time zone {name!r}. {hint}") from None
 
 
 def weekday(name: str) -> int:

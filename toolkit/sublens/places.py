@@ -23,7 +23,7 @@ def database(db: str | os.PathLike[str] | None, *, sample: bool = False) -> Path
     """The file asked for, else the sample's own, else SUBLENS_DB, else the user's archive."""
     if db is None and not sample:
         db = os.environ.get("SUBLENS_DB") or None
-    chosen = Path(db).expanduser() if db else data_folder() / ("sample.duckdb" if sample else "archive.duckdb")
+    chosen = os.path.expanduser(db) if db else data_folder() / ("sample.duckdb" if sample else "archive.duckdb")
     return Path(os.path.realpath(chosen))
 
 

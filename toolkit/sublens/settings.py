@@ -21,8 +21,12 @@ class Settings(msgspec.Struct, frozen=True):
     projects: dict[str, str] = {}
 
 
+def settings_file() -> Path:
+    return config_folder() / "settings.toml"
+
+
 def read_settings() -> Settings:
-    path = config_folder() / "settings.toml"
+    path = settings_file()
     return convert(read_toml(path), Settings, str(path)) if path.exists() else Settings()
 
 

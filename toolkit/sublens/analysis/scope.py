@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from sublens import periods
 from sublens.errors import SublensError
-from sublens.settings import read_settings
+from sublens.settings import read_settings, settings_file
 from sublens.store.query import query_frame
 from sublens.store.quoting import literal, literals
 from sublens.text import did_you_mean
@@ -61,7 +61,10 @@ class Scope:
     def of(cls, db: Path) -> Self:
         """All of a database, in the time zone and week of the user's settings."""
         settings = read_settings()
-        return cls(db, periods.zone(settings.timezone), periods.weekday(settings.week_start))
+        try:
+            return cls(db, periods.zone(settings.timezone), periods.weekday(settings.week_start))
+        except SublensError as error:
+            raise SublensError(f"{settings_file()}: {error}") from None
 
     def where(
         self,

@@ -40,9 +40,9 @@ _in_use = threading.RLock()
 
 
 def exists(db: Path) -> bool:
-    if db.is_dir():
+    if os.path.isdir(db):
         raise SublensError(f"{db} is a folder. The database must be a file, such as {db / 'sublens.duckdb'}.")
-    return db.exists() and db.stat().st_size > 0
+    return os.path.exists(db) and db.stat().st_size > 0
 
 
 def scratch_folder(db: Path) -> Path:
@@ -52,6 +52,8 @@ def scratch_folder(db: Path) -> Path:
 @contextmanager
 def reading(db: Path) -> Iterator[Connection]:
     """A read-only connection whose default database is the archive."""
+    import duckdb
+
     if not exists(db):
         raise SublensError(f"There is no database at {db} yet. Run `sublens load` first.")
     with _in_use, _reader().cursor() as connection:
@@ -59,6 +61,8 @@ def reading(db: Path) -> Iterator[Connection]:
         try:
             format_version(connection, db)
             yield connection
+        except (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException) as error:
+            raise SublensError(f"Cannot read {db}, which may be damaged: {first_line(error)}") from None
         finally:
             connection.close()
             _reader().execute("detach database if exists archive")
@@ -132,6 +136,8 @@ def _attach(connection: Connection, db: Path, options: str, name: str = "archive
             if not any(sign in message for sign in ("set lock on file", "used by another process", "already open")):
                 if "not a valid DuckDB" in message or "not a DuckDB" in message:
                     raise SublensError(f"{db} is not a sublens database. Choose another file with --db.") from None
+                if "file handle conflict" in message:
+                    message = "this process has it open. Close your own DuckDB connection to it and try again."
                 raise SublensError(f"Cannot open {db}: {message}") from None
             now = time.monotonic()
             if options == "read_only" and now - started < LOAD_WAIT_SECONDS and _is_being_loaded(db):

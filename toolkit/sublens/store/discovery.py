@@ -51,9 +51,9 @@ def discover(roots: Iterable[Path]) -> Found:
     found = Found()
     for root in roots:
         files: dict[str, os.stat_result | None] = {}
-        if root.is_dir():
+        if os.path.isdir(root):
             _walk(str(root), files)
-        elif root.is_file():
+        elif os.path.isfile(root) and root.suffix.lower() in (".jsonl", ".zip", ".record"):
             meta = Path(meta_path(str(root)))
             files = {str(path): path.stat() for path in (root, meta) if path.exists()}
         found.counts[root] = len(files)

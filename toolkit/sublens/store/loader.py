@@ -51,11 +51,11 @@ def load(
         make_current(db)
         with reading(db) as connection:
             remembered = [Path(path) for (path,) in connection.execute("select path from _facts.sources").fetchall()]
-    asked = [Path(path).expanduser() for path in paths] or sorted(remembered) or default_places()
+    asked = [Path(os.path.expanduser(path)) for path in paths] or sorted(remembered) or default_places()
     found = discover(Path(os.path.realpath(path)) for path in asked)
     summary = LoadSummary(db, found.counts)
     for path in (path for path, count in found.counts.items() if not count):
-        summary.notes.append(f"{path} holds no transcripts." if path.exists() else f"{path} does not exist.")
+        summary.notes.append(f"{path} holds no transcripts." if os.path.exists(path) else f"{path} does not exist.")
     if paths and summary.notes:
         raise SublensError(summary.notes[0])
 
@@ -83,6 +83,10 @@ def _leave_out_unchanged(
     connection: Connection, plan: _Plan, found: Found, settings: Settings, summary: LoadSummary
 ) -> None:
     current = f"_facts.cursors where parser_version = {PARSER_VERSION}"
+    if settings.store_prompt_text:
+        current += " and is_without_text is null"
+    elif connection.execute("from _facts.prompts where text is not null limit 1").fetchall():
+        summary.notes.append("store_prompt_text is off, but text loaded before is kept until `sublens forget`.")
     signatures: dict[int, int] = dict(connection.execute(f"select file_id, signature from {current}").fetchall())
 
     def changed(jobs: list[Job]) -> dict[int, Job]:

@@ -21,6 +21,9 @@ _SQL_TYPES = {
     list[str]: "text[]",
 }
 
+# Python cannot show a time beyond these, and the first day of year 1 means "none" in some languages.
+_SANE_TIME = 'case when epoch_us("{0}") between -6e16::bigint and 2.534e17::bigint then "{0}" end as "{0}"'
+
 
 @cache
 def column_types(row: type[msgspec.Struct]) -> dict[str, str]:
@@ -37,7 +40,11 @@ def read_rows(path: Path, row: type[msgspec.Struct]) -> str:
         f"'{key}': '{kind}'" for key, kind in zip(row.__struct_encode_fields__, kinds.values(), strict=True)
     )
     names = ", ".join(f'"{name}"' for name in kinds)
-    return f"(from read_json({file_literal(path)}, format = 'newline_delimited', columns = {{{keys}}}) t({names}))"
+    options = f"format = 'newline_delimited', maximum_object_size = {max(path.stat().st_size, 2**20)}"
+    values = ", ".join(
+        _SANE_TIME.format(name) if kind == "timestamptz" else f'"{name}"' for name, kind in kinds.items()
+    )
+    return f"(select {values} from read_json({file_literal(path)}, {options}, columns = {{{keys}}}) t({names}))"
 
 
 def spill_rows(path: Path, row: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> str:

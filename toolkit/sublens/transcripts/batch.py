@@ -112,6 +112,8 @@ def _fingerprint(file: BinaryIO, offset: int) -> int:
 
 
 def _drop_text(rows: Rows) -> None:
+    for cursor in rows.cursors:
+        cursor.is_without_text = True
     for prompt in rows.prompts:
         prompt.text = None
     for call in rows.calls:

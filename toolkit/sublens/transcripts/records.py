@@ -123,18 +123,12 @@ class Record(Struct, gc=False, rename="camel"):
     start_time: Annotated[int, Meta(ge=0, le=2**62)] | None = None
 
 
-RECORD_TYPES = frozenset(
-    {
-        "assistant",
-        "user",
-        "progress",
-        "attachment",
-        "system",
-        "queue-operation",
-        "cost-state",
-        "agent-setting",
-    }
+# In other records and attachments, a field of an unexpected type is no problem to report.
+RECORD_TYPES = (
+    *("assistant", "user", "progress", "attachment", "system"),
+    *("queue-operation", "cost-state", "agent-setting", "fork-context-ref"),
 )
+ATTACHMENT_TYPES = ("agent_listing_delta", "instructions", "queued_command", "model_call")
 
 
 class ToolInput(Struct, gc=False):

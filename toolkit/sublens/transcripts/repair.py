@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sublens.transcripts.records import RECORD_TYPES, Record
+from sublens.transcripts.records import ATTACHMENT_TYPES, RECORD_TYPES, Record
 
 T = TypeVar("T")
 
@@ -18,6 +18,7 @@ _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 _BETWEEN_RECORDS = re.compile(r"[\s\ufeff\x00]*")
 # Each try may read to the end of the line, so their number is bounded.
 _MAX_RESTARTS = 64
+_lenient_record = msgspec.json.Decoder(Record, strict=False)
 _lenient = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 
 
@@ -33,7 +34,7 @@ def salvage(line: bytes) -> Iterator[Record | str]:
                 return
             # After damage, an object without a session is a piece of the broken record.
             if not restarts or "sessionId" in value:
-                yield from _conform(value)
+                yield from _record(value)
         except RecursionError:
             yield f"the line is nested more than {MAX_NESTING} levels deep"
             return
@@ -52,32 +53,42 @@ def decode_part(decoder: "msgspec.json.Decoder[T]", raw: msgspec.Raw | bytes) ->
     try:
         return decoder.decode(raw)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        return decoder.decode(_encode(_lenient.decode(bytes(raw).decode("utf-8-sig", "replace"))))
+        return _conform(decoder, _lenient.decode(bytes(raw).decode("utf-8-sig", "replace")))[0]
 
 
-def _encode(value: object) -> bytes:
-    return _LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
-
-
-def _conform(value: dict[str, Any]) -> Iterator[Record | str]:
-    """Drops fields of an unexpected type one by one, and keeps the rest of the record."""
+def _record(value: dict[str, Any]) -> Iterator[Record | str]:
     kind = value.get("type")
-    if isinstance(kind, str) and kind not in RECORD_TYPES and kind != "fork-context-ref":
+    if isinstance(kind, str) and kind not in RECORD_TYPES:
         return
-    for _ in range(_MAX_RESTARTS):
+    # A new sort of attachment or progress may use a field's name for something else, and that is no loss.
+    detail = value.get("attachment" if kind == "attachment" else "data")
+    is_read = kind not in ("attachment", "progress", "system") or (
+        isinstance(detail, dict) and ("agentId" in detail or str(detail.get("type")) in ATTACHMENT_TYPES)
+    )
+    try:
+        record, dropped = _conform(_lenient_record, value)
+    except msgspec.DecodeError as error:
+        yield f"the record cannot be read ({error})"
+        return
+    yield from dropped if is_read else ()
+    yield record
+
+
+def _conform(decoder: "msgspec.json.Decoder[T]", value: Any) -> tuple[T, list[str]]:
+    """Drops fields of an unexpected type one by one, and says which."""
+    dropped: list[str] = []
+    while True:
         try:
-            yield msgspec.json.decode(_encode(value), type=Record, strict=False)
-            return
-        except msgspec.DecodeError as error:
+            return decoder.decode(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))), dropped
+        except msgspec.ValidationError as error:
             cause, _, path = str(error).partition(" - at `$")
             steps: list[Any] = [name or int(index) for name, index in _PATH_STEP.findall(path)]
-            if not steps:
-                yield f"the record cannot be read ({cause})"
-                return
+            if not steps or len(dropped) >= _MAX_RESTARTS:
+                raise
             # Counts that are partly wrong would give a wrong price, so all become unknown.
             steps = steps[: steps.index("usage") + 1] if "usage" in steps else steps
-            holder: Any = value
+            holder = value
             for step in steps[:-1]:
                 holder = holder[step]
             del holder[steps[-1]]
-            yield f"field {path.strip('.`')} was ignored ({cause})"
+            dropped.append(f"field {path.strip('.`')} was ignored ({cause})")

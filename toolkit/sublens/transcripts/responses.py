@@ -31,12 +31,18 @@ def read_response(rows: Rows, thread: ThreadState, record: Record, message: Mess
     if (
         turn is None
         or turn.message_id != message.id
-        or turn.input_tokens != usage.input_tokens
-        or (turn.cache_read_tokens or 0) != (usage.cache_read_input_tokens or 0)
-        or (turn.cache_write_tokens or 0) != (usage.cache_creation_input_tokens or 0)
-        or (message.id is None and turn.input_tokens is None)
+        or (
+            message.id is None
+            if usage.input_tokens is None
+            else turn.input_tokens != usage.input_tokens
+            or turn.cache_read_tokens != (usage.cache_read_input_tokens or 0)
+            or turn.cache_write_tokens != (usage.cache_creation_input_tokens or 0)
+        )
     ):
+        earlier = turn
         turn = thread.turn = add_turn(rows, thread, record, message.id, message.model, usage)
+        if earlier and earlier.input_tokens is None and message.id and earlier.message_id == message.id:
+            _supersede(rows, thread, earlier, turn)
         thread.is_answered = True
         if record.attribution_agent and not thread.has_type and thread.agent_id:
             thread.has_type = True
@@ -97,6 +103,14 @@ def add_turn(
         turn.effort = str(record.effort)
     rows.turns.append(turn)
     return turn
+
+
+def _supersede(rows: Rows, thread: ThreadState, uncounted: Turn, turn: Turn) -> None:
+    """The response's first lines had no usage. Their row takes the same key, and the store merges the two."""
+    for call in rows.tool_calls[-len(thread.open_calls) - 8 :]:
+        if call.turn_id == uncounted.turn_id:
+            call.turn_id = turn.turn_id
+    uncounted.turn_id = turn.turn_id
 
 
 def _note_billing(turn: Turn, usage: Usage) -> None:

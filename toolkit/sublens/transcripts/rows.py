@@ -241,6 +241,7 @@ class Cursor(Row):
     offset: int | None = None
     fingerprint: int | None = None
     state: str | None = None
+    is_without_text: bool | None = None
 
 
 class Rows(Struct):

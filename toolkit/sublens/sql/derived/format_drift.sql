@@ -8,8 +8,10 @@ with checks as (
     join _facts.threads main on main.thread_id = s.thread_id
     where r.has_transcript and main.has_transcript and r.origin <> 'internal'
     union all
-    select s.client_version, 'responses have no usage', t.input_tokens is null
-    from _facts.turns t join _derived.threads using (thread_id) join _derived.sessions s using (session_id)
+    select coalesce(p.client_version, o.client_version), 'responses have no usage', t.input_tokens + t.output_tokens is null
+    from _facts.turns t left join _facts.prompts p using (prompt_id) left join _facts.threads o on o.thread_id = t.thread_id
+    -- The joins are the slow part, and most archives have no such response.
+    where exists (from _facts.turns where input_tokens is null or output_tokens is null)
     union all
     select client_version, 'calls have no listing of agents before them', roster_id is null or roster_id < 0
     from linked_calls
