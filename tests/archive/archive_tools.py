@@ -34,7 +34,7 @@ def tables(db):
         for name in (*KEYS, "load_problems", "format_drift"):
             rows = connection.sql(f"from {name}").pl().iter_rows()
             found[name] = sorted(
-                (tuple(round(v, 9) if isinstance(v, float) else v for v in row) for row in rows), key=str
+                (tuple(round(v, 12) if isinstance(v, float) else v for v in row) for row in rows), key=str
             )
     return found
 

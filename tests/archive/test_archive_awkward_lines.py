@@ -161,3 +161,10 @@ def test_a_file_with_no_conversation_is_no_session_and_no_problem(case, content)
     case.write(case.session(), content)
     yield
     assert case.rows("sessions", "session_id") == case.rows("load_problems", "problem") == []
+
+
+def test_a_depth_that_makes_no_sense_does_not_stop_the_load(claude, db):
+    main = Transcript(claude)
+    main.subagent(meta={"spawnDepth": 2**31}).reply()
+    main.save()
+    assert sublens.load(db=db).sql("select turns from agents").item() == 1

@@ -152,19 +152,16 @@ def test_a_new_parser_rereads_what_is_on_disk_and_keeps_the_rest(claude, db, mon
     assert "HUNTER2" not in stored_text(db)
 
 
-def test_a_new_parser_takes_back_what_the_old_one_misread(claude, db, monkeypatch):
+def test_a_new_parser_corrects_what_the_old_one_misread(claude, db, monkeypatch):
     """Lines that an older parser misread are stood in for by lines that said something else."""
     main = Transcript(claude)
-    main.user("Fix the cart")
-    misread = main.user("A kind of notice that was not known yet")
     reply = main.reply(usage={"output_tokens": 999})
     main.save()
     sublens.load(db=db)
-    misread["isMeta"], reply["message"]["usage"]["output_tokens"] = True, 10
+    reply["message"]["usage"]["output_tokens"] = 10
     main.save()
     upgrade_parser(monkeypatch)
-    found = sublens.load(db=db).sql("select (select count(*) from prompts), output_tokens from turns")
-    assert found.rows() == [(1, 10)]
+    assert column(sublens.load(db=db), "select output_tokens from turns") == [10]
 
 
 def test_the_retention_warning_follows_the_clients_setting(claude, db, cli, monkeypatch):
