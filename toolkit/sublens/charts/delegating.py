@@ -80,18 +80,17 @@ def delegations(frame: pl.DataFrame) -> Chart:
     if groups[1:]:
         legend = " · ".join(map(heading, groups[1:]))
         scale = colors_with(shown.sort("rank")["part"], _PAIRS)
-        bars = bars.encode(
-            color=alt.Color("part:N", scale=scale, legend=alt.Legend(title=legend.capitalize(), offset=36))
-        )
+        bars = bars.encode(color=alt.Color("part:N", scale=scale, title=None))
         tooltip.append(alt.Tooltip("part:N", title=legend))
     bars = bars.encode(tooltip=[*tooltip, alt.Tooltip("delegations:Q", format=",")])
     if is_timed:
         layers = [bars.encode(x=_period_axis(shown, groups[0]), y=alt.Y("delegations:Q", **amount))]
     else:
         rows = row_axis(sorted(shown["label"]) if groups[:1] == ["depth"] else _by_size(shown, "label"))
+        room_for_totals = alt.Scale(domain=[0, max(shown["total"]) * 1.08], nice=False)
         totals = alt.Chart(shown.select("label", "total").unique(maintain_order=True))
         layers = [
-            bars.encode(x=alt.X("delegations:Q", **amount), y=rows),
+            bars.encode(x=alt.X("delegations:Q", scale=room_for_totals, **amount), y=rows),
             totals.mark_text(align="left", dx=5, fontSize=11).encode(
                 x="total:Q", y=rows, text=alt.Text("total:Q", format=",")
             ),

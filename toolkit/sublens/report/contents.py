@@ -12,7 +12,9 @@ from sublens.analysis.cost_change import cost_change
 from sublens.analysis.delegation import delegation_rate, delegations, refusals
 from sublens.analysis.model_mix import model_mix
 from sublens.analysis.model_resolution import model_mismatches
+from sublens.analysis.overlap import overlap_among
 from sublens.analysis.overview import is_sample
+from sublens.analysis.resemblance import read_resemblance
 from sublens.analysis.rewrites import rewrites, upgrade_shifts
 from sublens.analysis.run_cost import dearest_runs
 from sublens.analysis.runs import durations, failure_change, run_outcomes
@@ -23,13 +25,14 @@ from sublens.report.period import DAY, WEEK, Period, trend_weeks
 UNUSED_WEEKS = 4
 HEADLINES = ("cost_usd", "subagent_cost_usd", "prompts", "delegations", "delegating_share", "failure_rate")
 _RATE_CHANGE = (
-    *("agent_type", "changed_at", "verdict", "differs_in", "rate_before", "rate_after", "change"),
+    *("agent_type", "changed_at", "verdict", "differs_in", "rate_before", "rate_after"),
+    *("change", "change_low", "change_high"),
     *("matched_change", "matched_change_low", "matched_change_high"),
     *("chosen_before", "prompts_before", "chosen_after", "prompts_after", "is_in_period"),
 )
 _SCORECARD = (
     *("agent_type", "verdict", "offers", "untold_offers", "told", "chosen", "rate", "rate_low", "rate_high"),
-    *("sessions", "runs", "description_tokens", "is_built_in", "is_current", "first_seen_at", "last_seen_at"),
+    *("sessions", "runs", "description_tokens", "is_built_in", "is_current", "version"),
     "description_id",
 )
 
@@ -79,16 +82,17 @@ def gather(scope: Scope, period: Period, *, with_text: bool) -> Contents:
 
     weeks = trend_weeks(scope, period)
     lately = steady.where(since=weeks[0])
-    tables["weekly_cost"] = cost(lately, ["week", "thread", "agent_type"])
+    tables["weekly_cost"] = cost(lately, ["week", "thread", "agent_type", "model"])
     tables["trend"] = _trend(lately, weeks, tables["weekly_cost"])
     tables["delegations"] = delegations(now, ["agent_type", "outcome"])
     tables["durations"] = durations(now)
     tables["refusals"] = refusals(now)
     tables["models"] = model_mix(now)
+    tables["agent_models"] = model_mix(now, "agent_type")
     tables["mismatches"] = _mismatches(now, before)
     tables["projects"] = _split(now, "project")
     tables |= _descriptions(now, period, with_text=with_text)
-    tables["agents"] = _agents(now, tables["durations"])
+    tables["agents"] = _agents(now, tables["durations"], tables["agent_models"])
     if members.height > 1:
         tables["members"] = _members(now, before, members)
     if with_text:
@@ -162,13 +166,13 @@ def _members(now: Scope, before: Scope, members: pl.DataFrame) -> pl.DataFrame:
     return rows.sort(-pl.col("cost_usd"), "member", nulls_last=True)
 
 
-def _agents(scope: Scope, times: pl.DataFrame) -> pl.DataFrame:
+def _agents(scope: Scope, times: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
     """Every agent that started or was billed in the period."""
     is_agent = ~pl.col("agent_type").is_in(["(main thread)", "(internal)"])
     parts = (
         times.select("agent_type", "median_seconds"),
         cost(scope, "agent_type").filter(is_agent).select("agent_type", "turns", "cost_usd", "cost_share"),
-        model_mix(scope, "agent_type").filter(is_agent).group_by("agent_type").agg(models="model"),
+        models.filter(is_agent).group_by("agent_type").agg(models="model"),
     )
     rows = _joined(run_outcomes(scope), parts, "agent_type")
     rows = rows.with_columns(pl.col("runs", "completed", "failures", "stopped", "unfinished").fill_null(0))
@@ -195,8 +199,9 @@ def _descriptions(now: Scope, period: Period, *, with_text: bool) -> dict[str, p
         since = min(period.since, period.until - WEEK * UNUSED_WEEKS + DAY)
         unused = unused_agents(replace(now, since=since, agent_type=tuple(idle["agent_type"].unique())))
         tables["unused_agents"] = unused.select("agent_type", "offers", "description_tokens", since=since)
+    tables["overlap"] = overlap_among(now, read_resemblance(now))
     texts = ("description_before", "description_after") if with_text else ()
-    tables["rewrites"] = rewrites(now).select(*_RATE_CHANGE, "prompts_needed", *texts)
+    tables["rewrites"] = rewrites(now).select(*_RATE_CHANGE, "prompts_needed", "sought_change", *texts)
     shifts = upgrade_shifts(now).filter("is_in_period")
     tables["upgrade_shifts"] = shifts.select(*_RATE_CHANGE, "client_version_before", "client_version_after")
     return tables

@@ -8,10 +8,11 @@ import polars as pl
 
 from sublens.analysis.changes import CONFOUNDED, FELL, ROSE
 from sublens.analysis.phrases import listed
+from sublens.analysis.rewrite_answers import rewrite_sentence, upgrade_sentence
 from sublens.display import usd
 from sublens.report.contents import Contents
 from sublens.report.wording import day, name, percent
-from sublens.text import counted
+from sublens.text import counted, printable
 
 _MOST_FINDINGS = 5
 _LEAST_COST_SHARE, _LEAST_COST_USD = 0.2, 1.0
@@ -57,6 +58,7 @@ def _cost_change(contents: Contents) -> Iterator[Finding]:
     agent = movers.row(0, named=True)
     who, is_rise = _who(agent["agent_type"]), agent["change_usd"] > 0
     cause, next_step = _cause(agent)
+    effect = agent[f"{agent['cause']}_usd"]
     yield Finding(
         "cost_change",
         [agent["agent_type"]],
@@ -64,7 +66,7 @@ def _cost_change(contents: Contents) -> Iterator[Finding]:
         if is_total
         else f"The cost of {who} rose by {usd(agent['change_usd'])}",
         f"The total went from {usd(before)} to {usd(after)}, and {who} from {usd(agent['before_usd'])} to "
-        f"{usd(agent['after_usd'])}. {cause}, which accounts for {usd(abs(agent[agent['cause'] + '_usd']))}.",
+        f"{usd(agent['after_usd'])}. {cause}; that alone {'added' if effect > 0 else 'saved'} {usd(abs(effect))}.",
         next_step if is_rise else "Nothing to do if this was intended. Notebook 06-cost has the breakdown.",
         stake=min(1, abs(change if is_total else agent["change_usd"]) / max(before, after)),
         is_good=not is_rise,
@@ -89,10 +91,10 @@ def _cause(agent: Row) -> tuple[str, str]:
             return f"The size of its {unit}s changed", "Look for long contexts and cache misses in notebook 06-cost."
         case "mix":
             moved = f"It moved from {name(agent['before_model'])} to {name(agent['after_model'])}"
-            fix = "choose one with /model" if is_main else "give it a definition with a model field"
+            fix = "choose one with /model" if is_main else "set model in its definition"
             return (
                 moved if agent["before_model"] != agent["after_model"] else "Its mix of models changed",
-                f"If the cheaper model was good enough, {fix}. Notebook 07-models shows what chose the model.",
+                f"If the cheaper model was good enough, {fix}. See notebook 07-models.",
             )
     return "The price of its tokens changed", "Check for fast mode, long prompts or a new list price."
 
@@ -119,7 +121,6 @@ def _rewrites(contents: Contents) -> Iterator[Finding]:
     for row in contents.tables["rewrites"].to_dicts():
         agent, verdict = name(row["agent_type"]), row["verdict"]
         is_recent = (contents.period.since - row["changed_at"].date()).days <= _REWRITE_NEWS_DAYS
-        evidence = f"Its description changed on {day(row['changed_at'])}. {_rates(row)}"
         if verdict == ROSE and is_recent:
             title = f"The rewrite of {agent} worked"
             next_step = "Keep it. Notebook 05-tune shows the prompts that it still misses."
@@ -128,7 +129,6 @@ def _rewrites(contents: Contents) -> Iterator[Finding]:
             next_step = "If that was not the aim, restore the old text, or compare both with sublens trial."
         elif verdict == CONFOUNDED and row["is_in_period"]:
             title = f"The rate of {agent} moved, but its rewrite may not be why"
-            evidence += f" The {listed(row['differs_in']) or 'circumstances'} changed too."
             next_step = "Compare both texts on the same prompts with sublens trial."
         else:
             continue
@@ -136,7 +136,7 @@ def _rewrites(contents: Contents) -> Iterator[Finding]:
             "rewrite",
             [row["agent_type"]],
             title,
-            evidence,
+            f"Its description changed on {day(row['changed_at'])}. {rewrite_sentence(row)}",
             next_step,
             _stake_of_rate(contents, row),
             is_good=verdict == ROSE,
@@ -146,25 +146,15 @@ def _rewrites(contents: Contents) -> Iterator[Finding]:
 
 def _upgrades(contents: Contents) -> Iterator[Finding]:
     for row in contents.tables["upgrade_shifts"].to_dicts():
+        way = "more" if row["verdict"] == ROSE else "less"
         yield Finding(
             "client_upgrade",
             [row["agent_type"]],
-            f"{name(row['agent_type'])} is chosen {'more' if row['verdict'] == ROSE else 'less'} since a client upgrade",
-            f"Claude Code went from {name(row['client_version_before'])} to {name(row['client_version_after'])}, "
-            f"and the description stayed the same. {_rates(row)}",
+            f"{name(row['agent_type'])} is chosen {way} since a client upgrade",
+            printable(upgrade_sentence(row)),
             "If the old rate suited you, reword the description and test it with sublens trial.",
             _stake_of_rate(contents, row),
         )
-
-
-def _rates(row: Row) -> str:
-    if not row["prompts_before"] or not row["prompts_after"]:
-        return ""
-    return (
-        f"Claude chose it at {percent(row['rate_after'])} of prompts since then ({row['chosen_after']:,} of "
-        f"{row['prompts_after']:,}), against {percent(row['rate_before'])} before ({row['chosen_before']:,} of "
-        f"{row['prompts_before']:,})."
-    )
 
 
 def _stake_of_rate(contents: Contents, row: Row) -> float:
@@ -184,7 +174,7 @@ def _mismatches(contents: Contents) -> Iterator[Finding]:
             "model_mismatch",
             [row["agent_type"]],
             f"{name(row['agent_type'])} ran on {name(row['model'])} instead of {name(row['expected_model'])}",
-            f"This happened in {counted(row['runs'], 'run')} ({row['mismatch']}).{effect}{others}",
+            f"{row['mismatch'].capitalize()}, in {counted(row['runs'], 'run')}.{effect}{others}",
             "The call's model argument wins over the definition. Say in the description not to pass one."
             if row["mismatch"] == "call overrode definition"
             else "Check its file with sublens check, and whether CLAUDE_CODE_SUBAGENT_MODEL is set.",

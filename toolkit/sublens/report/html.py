@@ -49,7 +49,9 @@ def to_html(contents: Contents, findings: list[Finding], *, is_page: bool) -> st
 
 
 def _rich(sentence: str) -> Markup:
-    return Markup().join(Markup("<bdi>{}</bdi>").format(text) if is_name else text for text, is_name in pieces(sentence))
+    return Markup().join(
+        Markup("<bdi>{}</bdi>").format(text) if is_name else text for text, is_name in pieces(sentence)
+    )
 
 
 def _figure(chart_name: str, frame: pl.DataFrame) -> _Figure:

@@ -56,13 +56,13 @@ def notes(contents: Contents) -> list[str]:
     if period.is_fallback:
         found.append("The last complete week has no activity, so this is the latest week with data.")
     if period.is_partial:
-        found.append("The period is not over. It is compared with as many days of the one before, today as a whole day.")
+        found.append("The period is not over. It is compared with as many whole days of the one before.")
     if (members := contents.tables.get("members")) is not None:
         for coverage, words in (("missing", "Missing, with no data for this period"), ("partial", "Covered in part")):
             if absent := members.filter(coverage=coverage)["member"].to_list():
                 found.append(f"{words}: {listed([name(member) for member in absent])}.")
     elif contents.coverage not in ([], ["full"]):
-        found.append(f"The loaded data covers {'only part' if 'partial' in contents.coverage else 'none'} of the period.")
+        found.append(f"The data covers {'only part' if 'partial' in contents.coverage else 'none'} of the period.")
     return found
 
 

@@ -91,6 +91,7 @@ def _between(scope: Scope, since: date, until: date, today: date) -> Period:
 
 def _last_active_day(scope: Scope) -> date | None:
     day: date | None = scope.sql("""
-        select greatest((select max(started_at) from turns), (select max(sent_at) from prompts where not is_local))::date
+        select greatest((select max(started_at) from turns),
+                        (select max(sent_at) from prompts where not is_local))::date
     """).item()
     return day

@@ -57,7 +57,9 @@ def _delegation(contents: Contents) -> Section:
         sentences.append(f"{percent(numbers['delegating_share'])} of prompts led to at least one.")
     if refused := [f"{reason} ({count:,})" for reason, count, _ in contents.tables["refusals"].rows()]:
         sentences.append(f"Calls refused: {listed(refused, len(refused))}.")
-    return Section("Delegation", sentences, charts=[("delegations", calls), ("durations", contents.tables["durations"])])
+    return Section(
+        "Delegation", sentences, charts=[("delegations", calls), ("durations", contents.tables["durations"])]
+    )
 
 
 def _models(contents: Contents) -> Section:
@@ -81,7 +83,9 @@ def _models(contents: Contents) -> Section:
         Column("Extra cost", "extra_usd", usd),
     )
     sentences = [] if mismatches else ["No run is known to have had another model than the one intended."]
-    return Section("Models", sentences, mix + mismatches)
+    weekly = tables["weekly_cost"].drop("thread", "agent_type")
+    charts = [("model_mix", tables["agent_models"]), ("cost", weekly)]
+    return Section("Models", sentences, mix + mismatches, charts)
 
 
 def _cost(contents: Contents) -> Section:
@@ -95,7 +99,7 @@ def _cost(contents: Contents) -> Section:
         Column("Started", "started_at", day),
         Column("Cost", "tree_cost_usd", usd),
     )
-    charts = [("cost", tables["weekly_cost"].drop("thread"))]
+    charts = [("cost", tables["weekly_cost"].drop("thread", "model"))]
     if contents.comparison:
         charts.append(("cost_change", tables["cost_change"]))
     return Section("Cost", [contents.price_basis], projects + dearest, charts)
@@ -105,10 +109,10 @@ def _descriptions(contents: Contents) -> Section:
     tables = contents.tables
     if tables["scorecard"].is_empty():
         return Section("Descriptions", ["Nothing records which agents were on offer."])
-    is_earlier = pl.col("description_id").is_not_null() & ~pl.col("is_current").fill_null(True)
+    text = pl.col("version").replace("unknown", "offer unknown")
     card = tables["scorecard"].with_columns(
         interval=pl.concat_list("rate_low", "rate_high"),
-        verdict=pl.when(is_earlier).then(pl.col("verdict") + " (earlier text)").otherwise("verdict"),
+        verdict=pl.when(text == "current").then("verdict").otherwise(pl.format("{} ({})", "verdict", text)),
     )
     scores = _table(
         "How often each description was chosen",
@@ -122,6 +126,16 @@ def _descriptions(contents: Contents) -> Section:
         Column("Told", "told"),
         most=40,
     )
+    rivals = _table(
+        "Agents that may compete for the same prompts",
+        tables["overlap"],
+        Column("Agent", "agent_type", name),
+        Column("Rival", "rival", name),
+        Column("Won", "wins"),
+        Column("Lost", "rival_wins"),
+        Column("Likeness of descriptions", "description_similarity", percent),
+        most=5,
+    )
     texts = [Column("New text", "description_after", name)] if "description_after" in tables["rewrites"] else []
     rewritten = _table(
         "Rewrites of the descriptions on offer",
@@ -133,8 +147,8 @@ def _descriptions(contents: Contents) -> Section:
         Column("Rate since", "rate_after", percent),
         *texts,
     )
-    sentences = ["The rate is how often Claude chose an agent at prompts where it was on offer and nothing asked for it."]
-    return Section("Descriptions", sentences, scores + rewritten)
+    sentences = ["The rate is how often Claude chose an agent where it was on offer and nothing asked for it."]
+    return Section("Descriptions", sentences, scores + rewritten + rivals)
 
 
 def _agents(contents: Contents) -> Section:
@@ -169,9 +183,16 @@ def _members(contents: Contents) -> Section:
 
 
 def _gaps(contents: Contents) -> Section:
-    rows = contents.tables["gaps"].with_columns(pl.col("gap").str.head(1).str.to_uppercase() + pl.col("gap").str.slice(1))
+    rows = contents.tables["gaps"].with_columns(
+        pl.col("gap").str.head(1).str.to_uppercase() + pl.col("gap").str.slice(1)
+    )
     gaps = _table(
-        "", rows, Column("Gap", "gap", str), Column("Cases", "cases"), Column("Of", "out_of"), Column("Effect", "effect", str)
+        "",
+        rows,
+        Column("Gap", "gap", str),
+        Column("Cases", "cases"),
+        Column("Of", "out_of"),
+        Column("Effect", "effect", str),
     )
     if set(contents.coverage) != {"full"}:
         return Section("Gaps in the data", ["The loaded data does not cover all of the period."], gaps)
