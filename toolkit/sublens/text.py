@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
+def printable_json(text: str) -> str:
+    """JSON leaves some control characters raw; as escapes they keep their value and lose their effect."""
+    return text if text.isprintable() else "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
+
+
 def counted(count: int, noun: str) -> str:
     """'1 run', '2,000 runs'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

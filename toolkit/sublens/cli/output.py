@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sublens.display import cell_text
-from sublens.text import printable
+from sublens.text import printable, printable_json
 
 if TYPE_CHECKING:
     from sublens.analysis.scope import Frame
@@ -29,11 +29,6 @@ def print_frame(frame: "Frame", format_: str = "table") -> None:
         writer.writerows([_csv_cell(value) for value in row] for row in (frame.columns, *frame.iter_rows()))
     elif frame.width:
         _print_table(frame)
-
-
-def printable_json(text: str) -> str:
-    """JSON leaves some control characters raw; as escapes they keep their value and lose their effect."""
-    return text if text.isprintable() else "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
 
 
 def _plain(value: object) -> object:

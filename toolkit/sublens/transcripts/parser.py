@@ -145,7 +145,9 @@ class Parser:
         main.session_id, main.thread_id = session_id, thread_id
         main.context_id = thread_key(location.session_id) if location.is_named_after_session else thread_id
         main.base_rank = ORIGINAL if main.context_id == thread_id else COPIED_SESSION
-        self._rows.threads.append(Thread(thread_id, session_id, file=location.file, has_transcript=True))
+        row = Thread(thread_id, session_id, started_at=record.timestamp, client_version=record.version)
+        row.file, row.has_transcript = location.file, True
+        self._rows.threads.append(row)
         self._add_session(session_id, record, is_from_subagent=False)
         return main
 

@@ -110,6 +110,7 @@ class Record(Struct, gc=False, rename="camel"):
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
     forked_from: Raw = ABSENT
+    session_kind: str | None = None
     origin: Origin | None = None
     prompt_source: str | None = None
     permission_mode: str | None = None
@@ -123,11 +124,12 @@ class Record(Struct, gc=False, rename="camel"):
     start_time: Annotated[int, Meta(ge=0, le=2**62)] | None = None
 
 
-# In other records and attachments, a field of an unexpected type is no problem to report.
+# In other records, blocks and attachments, a field of an unexpected type is no problem to report.
 RECORD_TYPES = (
     *("assistant", "user", "progress", "attachment", "system"),
     *("queue-operation", "cost-state", "agent-setting", "fork-context-ref"),
 )
+BLOCK_TYPES = ("text", "tool_use", "tool_result", None)
 ATTACHMENT_TYPES = ("agent_listing_delta", "instructions", "queued_command", "model_call")
 
 
@@ -169,7 +171,7 @@ class AgentMeta(Struct, gc=False, rename="camel"):
     description: str | None = None
     tool_use_id: str | None = None
     parent_agent_id: str | None = None
-    spawn_depth: Count | None = None
+    spawn_depth: Annotated[int, Meta(ge=0, le=1000)] | None = None
     request_shape: str | None = None
     is_built_in: bool | None = None
     is_fork: bool | None = None

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sublens.transcripts.records import ATTACHMENT_TYPES, RECORD_TYPES, Record
+from sublens.transcripts.records import ATTACHMENT_TYPES, BLOCK_TYPES, RECORD_TYPES, Record
 
 T = TypeVar("T")
 
@@ -65,6 +65,8 @@ def _record(value: dict[str, Any]) -> Iterator[Record | str]:
     is_read = kind not in ("attachment", "progress", "system") or (
         isinstance(detail, dict) and ("agentId" in detail or str(detail.get("type")) in ATTACHMENT_TYPES)
     )
+    if isinstance(message := value.get("message"), dict) and isinstance(blocks := message.get("content"), list):
+        message["content"] = [b for b in blocks if not isinstance(b, dict) or b.get("type") in BLOCK_TYPES]
     try:
         record, dropped = _conform(_lenient_record, value)
     except msgspec.DecodeError as error:

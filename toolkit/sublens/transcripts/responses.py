@@ -8,7 +8,7 @@ from sublens.transcripts.keys import key
 from sublens.transcripts.passages import instruction_file_name
 from sublens.transcripts.records import Block, Message, Record, ToolInput, Usage
 from sublens.transcripts.repair import decode_part
-from sublens.transcripts.rows import REPLAY, Call, Rows, Thread, ToolCall, Turn
+from sublens.transcripts.rows import PROGRESS, REPLAY, SUBAGENT, Call, Rows, Thread, ToolCall, Turn
 from sublens.transcripts.secrets import masked
 from sublens.transcripts.thread import LABEL_LIMIT, ThreadState, add_link, add_name
 
@@ -39,10 +39,12 @@ def read_response(rows: Rows, thread: ThreadState, record: Record, message: Mess
             or turn.cache_write_tokens != (usage.cache_creation_input_tokens or 0)
         )
     ):
-        earlier = turn
+        namesake = turn if turn and message.id and turn.message_id == message.id else None
+        if namesake and namesake.input_tokens is not None:
+            thread.repeats_ids = True
         turn = thread.turn = add_turn(rows, thread, record, message.id, message.model, usage)
-        if earlier and earlier.input_tokens is None and message.id and earlier.message_id == message.id:
-            _supersede(rows, thread, earlier, turn)
+        if namesake and namesake.input_tokens is None:
+            _supersede(rows, thread, namesake, turn)
         thread.is_answered = True
         if record.attribution_agent and not thread.has_type and thread.agent_id:
             thread.has_type = True
@@ -84,8 +86,13 @@ def add_turn(
     if fresh is not None:
         # An API with no cache leaves these out.
         read, write = read or 0, write or 0
+    identity = message_id or record.uuid
+    # A gateway's one id says nothing, and two responses can have equal counts, so the place counts too.
+    # A subagent's is its id, since progress records copy only some of its lines.
+    if message_id and (thread.repeats_ids or (len(message_id) < 16 and not message_id.startswith("msg_"))):
+        identity = f"{message_id} {thread.agent_id if thread.base_rank in (SUBAGENT, PROGRESS) else record.uuid}"
     turn = Turn(
-        key(f"{message_id or record.uuid} {fresh} {read} {write}{part}"),
+        key(f"{identity} {fresh} {read} {write}{part}"),
         message_id,
         thread.thread_id,
         REPLAY if thread.is_replaying else thread.copy_rank(record),

@@ -37,6 +37,7 @@ class ThreadState(Struct):
     awaits_local_output: bool = False
     has_task: bool = False
     has_type: bool = False
+    repeats_ids: bool = False
     # A fork opens with a copy of the call that made it, and a made-up result.
     is_replaying: bool = False
     outcome: str = "unfinished"
@@ -51,7 +52,7 @@ class ThreadState(Struct):
 
     def copy_rank(self, record: Record) -> int:
         opened_at, at = self.opened_at, record.timestamp
-        if record.forked_from or (opened_at and at and at < opened_at):
+        if record.forked_from or record.session_kind == "bg" or (opened_at and at and at < opened_at):
             return max(self.base_rank, COPIED_SESSION)
         return self.base_rank
 

@@ -64,6 +64,7 @@ class TrialPlan(Page):
         """What would be sent, where, and at what cost."""
         design, count = self.design, len(self.pending)
         folders = sorted({str(question.folder) for group in design.questions for question in group})
+        places = ", ".join(folders) if design.subject.file else "the agent's project"
         lines = [
             f"Trial of {design.subject.agent_type}: {counted(len(design.prompts), 'prompt')} under"
             f" {counted(len(design.descriptions), 'description')}, {counted(count, 'run')} to do.",
@@ -71,7 +72,7 @@ class TrialPlan(Page):
             f"Each run sends a prompt below through your Claude Code to {design.model or 'its default model'},"
             " with what any session sends, such as CLAUDE.md, and the files that the model reads.",
             f"For up to {counted(design.max_steps, 'step')} the model may read and search in"
-            f" {', '.join(folders)}. Nothing else executes.",
+            f" {places}. Nothing else executes.",
             *(f"{label.capitalize()}: {' '.join(text.split())}" for label, text in design.descriptions.items()),
         ]
         if reused := len(design.question_ids) - count:

@@ -5,7 +5,7 @@ with by_id as (
 ),
 -- Without ids, the link is the text of the task, sent while the call was open.
 by_task as (
-    select t.thread_id, c.tool_use_id,
+    select t.thread_id, t.task_id, c.tool_use_id,
            dense_rank() over (partition by t.task_id order by t.started_at, t.thread_id) as thread_order,
            dense_rank() over (partition by t.task_id order by c.called_at, c.tool_use_id) as call_order
     from (from _facts.threads anti join by_id using (thread_id)) t
@@ -30,5 +30,8 @@ from by_id
 union all
 from by_time
 union all
--- Parallel calls with the same task are paired in order.
-select thread_id, arg_min(tool_use_id, (abs(thread_order - call_order), call_order)) from by_task group by thread_id;
+-- Parallel calls with the same task are paired in order, and a call starts only one of them.
+select thread_id, tool_use_id
+from (from by_task
+      qualify row_number() over (partition by thread_id order by abs(thread_order - call_order), call_order) = 1)
+qualify row_number() over (partition by task_id, tool_use_id order by abs(thread_order - call_order), thread_order) = 1;
