@@ -74,7 +74,9 @@ class Transcript:
     def tool(self, name, arguments=(), **reply):
         """A response that calls one tool. Returns the call's id."""
         call_id = f"toolu_{next(_numbers):024}"
-        self.reply({"type": "tool_use", "id": call_id, "name": name, "input": dict(arguments)}, stop="tool_use", **reply)
+        self.reply(
+            {"type": "tool_use", "id": call_id, "name": name, "input": dict(arguments)}, stop="tool_use", **reply
+        )
         return call_id
 
     def call(self, agent_type, task="Look at the cart.", *, tool="Agent", **arguments):

@@ -21,10 +21,7 @@ def files_in(folder):
 
 
 def transcripts_in(folder):
-    return {
-        path: [json.loads(line) for line in path.read_bytes().splitlines()]
-        for path in folder.rglob("*.jsonl")
-    }
+    return {path: [json.loads(line) for line in path.read_bytes().splitlines()] for path in folder.rglob("*.jsonl")}
 
 
 def calls_in(records):
@@ -68,9 +65,7 @@ def test_the_totals_match_a_recount_of_the_files(transcripts, sessions):
     assert sum("promptSource" in record for record in records) == totals["prompts"]
     assert len(responses) == totals["responses"]
     assert Counter(tools.values()) == totals["tool_calls_by_tool"]
-    assert len(transcripts) - len(sessions) == (
-        totals["delegations"] - totals["delegations_by_outcome"]["refused"]
-    )
+    assert len(transcripts) - len(sessions) == (totals["delegations"] - totals["delegations_by_outcome"]["refused"])
     expected = {
         "input_tokens": tokens["input"],
         "output_tokens": tokens["output"],
@@ -94,18 +89,14 @@ def rate_and_variance(clusters):
     return rate, sum((chosen - rate * size) ** 2 for chosen, size in clusters) / prompts**2
 
 
-@pytest.mark.parametrize(
-    ("name", "direction"), [("rewrite", 1), ("client_upgrade", -1), ("cosmetic_rewrite", 1)]
-)
+@pytest.mark.parametrize(("name", "direction"), [("rewrite", 1), ("client_upgrade", -1), ("cosmetic_rewrite", 1)])
 def test_a_rate_story_is_clear_by_the_end_of_its_first_week(sessions, name, direction):
     story = TRUTH["stories"][name]
     start = date.fromisoformat(story["date"])
     periods = defaultdict(list)
     for records in sessions:
         day = date.fromisoformat(records[0]["timestamp"][:10])
-        prompts = [
-            record["message"]["content"] for record in records if record.get("promptSource") == "typed"
-        ]
+        prompts = [record["message"]["content"] for record in records if record.get("promptSource") == "typed"]
         chosen = sum(call["input"].get("subagent_type") == story["agent"] for call in calls_in(records))
         assert not any(story["agent"] in prompt for prompt in prompts)
         if prompts and day < start + timedelta(weeks=1):
@@ -145,9 +136,7 @@ def test_seeds_share_no_ids_and_padding_changes_no_count(tmp_path):
 def test_extra_agents_are_listed_and_chosen_in_an_all_japanese_history(tmp_path):
     truth = write_history(tmp_path, seed=2, weeks=1, extra_agents=45, japanese_share=1)
     records = [record for lines in transcripts_in(tmp_path).values() for record in lines]
-    extras = {path.stem for path in tmp_path.glob("agents/*")} - {
-        path.stem for path in SAMPLE.glob("claude/agents/*")
-    }
+    extras = {path.stem for path in tmp_path.glob("agents/*")} - {path.stem for path in SAMPLE.glob("claude/agents/*")}
     listings = [record["attachment"].get("addedTypes") for record in records if "attachment" in record]
 
     assert len(extras) == 45

@@ -52,9 +52,7 @@ def write_history(
                 yield f"agents/{agent.file_stem or agent.name}.md", agent.definition(last_day).encode("utf-8")
         for week in range(weeks):
             for plan in [plan for scheduler in schedulers for plan in scheduler.week(week)]:
-                for name, data in (
-                    Session(rng, tally, plan, agents, result_bytes).play(snapshot_bytes).items()
-                ):
+                for name, data in Session(rng, tally, plan, agents, result_bytes).play(snapshot_bytes).items():
                     yield f"projects/{plan.project.folder}/{name}", data
 
     sizes = []

@@ -91,9 +91,7 @@ class Transcript:
         """Write an attachment."""
         self.add("attachment", attachment={"type": kind, **fields})
 
-    def result(
-        self, call_id: str, content: str | list[Record], is_error: bool = False, **fields: Any
-    ) -> None:
+    def result(self, call_id: str, content: str | list[Record], is_error: bool = False, **fields: Any) -> None:
         """Write a tool's result."""
         block: Record = {"type": "tool_result", "tool_use_id": call_id, "content": content}
         self.user([block | {"is_error": True} if is_error else block], **fields)

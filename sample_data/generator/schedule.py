@@ -139,9 +139,7 @@ class Scheduler:
             if demand.rates and not rates:
                 continue
             chosen = [
-                agent
-                for agent, rate in rates.items()
-                for _ in range(self._quota(agent, size * value_on(monday, rate)))
+                agent for agent, rate in rates.items() for _ in range(self._quota(agent, size * value_on(monday, rate)))
             ]
             missed = [None] * (round(size * demand.share) - len(chosen))
             yield from ([self._request(demand.topic, agent)] for agent in [*chosen, *missed])

@@ -26,9 +26,7 @@ _TURN_LIMIT_RATE = 0.08
 class Session:
     """Call `play()` once."""
 
-    def __init__(
-        self, rng: Random, tally: Tally, plan: SessionPlan, agents: list[Agent], result_bytes: int
-    ) -> None:
+    def __init__(self, rng: Random, tally: Tally, plan: SessionPlan, agents: list[Agent], result_bytes: int) -> None:
         self._rng = rng
         self._tally = tally
         self._plan = plan
@@ -248,9 +246,7 @@ class Session:
             "tool_use_id": message["content"][0]["id"],
             "content": "Fork started",
         }
-        directive = (
-            f"<fork-boilerplate>\nYou are a fork.\n</fork-boilerplate>\n\nYour directive: {call.script.task}"
-        )
+        directive = f"<fork-boilerplate>\nYou are a fork.\n</fork-boilerplate>\n\nYour directive: {call.script.task}"
         transcript.user([result, text_block(directive)], **fields)
         return child
 

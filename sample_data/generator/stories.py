@@ -25,8 +25,7 @@ def tell_stories(tally: Tally) -> dict[str, Facts]:
         "cost_jump": _standing(tally, cast.EXPLORE)
         | _dated(cast.EXPLORE_ON_OPUS_DAY)
         | {"model": _change(cast.EXPLORE.model), "cost_usd_by_week": tally.weekly_cost(cast.EXPLORE.name)},
-        "model_mismatch": _standing(tally, cast.SQL_ANALYST)
-        | {"declared_model": cast.SQL_ANALYST.declared_model},
+        "model_mismatch": _standing(tally, cast.SQL_ANALYST) | {"declared_model": cast.SQL_ANALYST.declared_model},
         "cosmetic_rewrite": _rate_change(tally, cast.BUG_HUNTER) | upgrade,
         "vague_description": _standing(tally, cast.PERF_HELPER),
     }

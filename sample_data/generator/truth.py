@@ -87,9 +87,7 @@ class Tally:
     nano_usd: Counter[tuple[date, str | None]] = field(default_factory=Counter)
     client_nano_usd: int = 0
 
-    def count_response(
-        self, day: date, agent: str | None, tokens: Tokens, price: int, tools: list[str]
-    ) -> None:
+    def count_response(self, day: date, agent: str | None, tokens: Tokens, price: int, tools: list[str]) -> None:
         """Count one billed response."""
         self.responses += 1
         self.tokens.update(tokens._asdict())

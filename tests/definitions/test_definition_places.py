@@ -48,9 +48,7 @@ def test_a_local_marketplace_is_read_in_place(tmp_path):
     write(tmp_path / "plugins/known_marketplaces.json", {"m": {"source": source}})
     write(tmp_path / "plugins/installed_plugins.json", {"plugins": {"kit@m": [{"installPath": "cache"}]}})
     write(tmp_path / "settings.json", {"enabledPlugins": {"kit@m": True}})
-    write(
-        tmp_path / "market/.claude-plugin/marketplace.json", {"plugins": [{"name": "kit", "source": "./k"}]}
-    )
+    write(tmp_path / "market/.claude-plugin/marketplace.json", {"plugins": [{"name": "kit", "source": "./k"}]})
     path = define(tmp_path / "market/k/agents/a.md")
     assert places.home_files(tmp_path) == [(path, "plugin", "kit:")]
 

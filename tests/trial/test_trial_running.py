@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import sublens
+from sublens.charts import trial as trial_chart
 from sublens.charts.theme import to_svg
-from sublens.charts.trial import trial as trial_chart
 from sublens.errors import SublensError
 from sublens.trial import schedule
 from sublens.trial.api import trial

@@ -26,7 +26,8 @@ def overlap(scope: Scope) -> pl.DataFrame:
 
     A prompt is contested if one of the two was chosen for it and it also resembles the other's work.
     `agent_type` is the one that won more of them: `wins` against `rival_wins`. `description_similarity` runs
-    from 0 to 1. Two built-ins make no pair. These are suggestions. Without stored prompt text, this warns and compares only descriptions.
+    from 0 to 1. Two built-ins make no pair. These are suggestions.
+    Without stored prompt text, this warns and compares only descriptions.
 
         usage.overlap()
     """

@@ -15,11 +15,12 @@ ENDINGS = ("completed", "failed", "max_turns", "stopped", "unfinished")
 # With less than this, "not chosen" says nothing.
 LEAST_PROMPTS, LEAST_SESSIONS = 30, 3
 
-# One row for each thing that the scorecard counts. Only offers have a told_by and a told_in.
+# One row for each thing that the scorecard counts.
 _EVENTS = """
     with unlisted_calls as (
         select agent_type, project, member, session_id, prompt_id, min(called_at) as called_at,
-               arg_min(is_chosen, (called_at, tool_use_id)) as is_chosen
+               arg_min(is_chosen, (called_at, tool_use_id)) as is_chosen,
+               arg_min_null(told_in, (called_at, tool_use_id)) as told_in
         from delegations anti join archive.main.offers using (prompt_id, agent_type)
         where caller_run_id is null group by all
     ),
@@ -76,7 +77,8 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
     asked for the agent. `told` and `chosen` count prompts at which the main thread called it. `rate` is
     `chosen / untold_offers`, with a 95% interval that allows for sessions. Scripted prompts and calls by
     subagents have their own columns. `description_tokens` estimates what the text adds to every request.
-    `is_current` marks a text that was the last on offer in some project.
+    `told_in` is what told it in the most sessions. `is_current` marks a text that was the last on offer in some
+    project, and `version` tells an agent's texts apart.
 
     Calls at prompts with no known offer get a row without a description, where what is unknown is NULL.
     `by` splits the rows by "project" or "member". `scorecard_prompts` lists the prompts behind any count.
@@ -90,7 +92,8 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         select agent_type, description_id, project, member, session_id, {counts},
                count(*) filter ({_IS_OFFER} and is_inferred) as inferred_offers,
                count(*) filter ({_IS_OFFER} and told_by = 'instructed') as instructed_offers,
-               min(told_in) filter ({_IS_OFFER} and told_by = 'instructed') as told_in,
+               min(told_in) filter ({_IS_OFFER} and told_by = 'instructed') as instructed_in,
+               min(told_in) filter ({_NUMBERS["told"]}) as told_in,
                min(seen_at) as first_seen_at, max(seen_at) as last_seen_at,
                max(seen_at) filter (event = 'offer') as last_offered_at
         from ({_EVENTS}) group by all""")
@@ -100,7 +103,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         .group_by(keys)
         .agg(
             pl.col(*_NUMBERS, "inferred_offers", "instructed_offers").sum(),
-            pl.col("told_in").drop_nulls().mode().min(),
+            pl.col("told_in", "instructed_in").drop_nulls().mode().min(),
             pl.col("first_seen_at").min(),
             pl.col("last_seen_at", "is_current").max(),
         )
@@ -111,7 +114,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         totals.join(measured, on=keys, how="left", nulls_equal=True)
         .join(scope.sql(_FACTS), on=["agent_type", "description_id"], how="left", nulls_equal=True)
         .with_columns(sessions=pl.col("clusters").fill_null(0))
-        .with_columns(verdict=_verdict())
+        .with_columns(verdict=_verdict(), version=_version())
         .with_columns(
             pl.when(is_described).then(pl.col("^.*offers$", "sessions")).name.keep(),
             description_tokens=pl.col("description").map_elements(estimate_tokens, pl.Int64),
@@ -121,6 +124,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         *(
             *split,
             "agent_type",
+            "version",
             "verdict",
             "offers",
             "untold_offers",
@@ -160,7 +164,7 @@ def _verdict() -> pl.Expr:
         .when(pl.col("chosen") > 0)
         .then(pl.lit(CHOSEN))
         .when(is_thin, 2 * pl.col("instructed_offers") > pl.col("offers"))
-        .then(pl.format(NOT_MEASURABLE + ": {} names it", "told_in"))
+        .then(pl.format(NOT_MEASURABLE + ": {} names it", "instructed_in"))
         .when(is_thin, ~is_unlisted)
         .then(pl.lit(TOO_LITTLE))
         .when(pl.col("told") > 0)
@@ -171,8 +175,7 @@ def _verdict() -> pl.Expr:
     )
 
 
-def text_label() -> pl.Expr:
-    """Tells an agent's rows in a scorecard apart."""
+def _version() -> pl.Expr:
     return (
         pl.when(pl.col("description_id").is_null())
         .then(pl.lit("unknown"))

@@ -1,10 +1,10 @@
 """Which tools do agents use, and which of them fail?"""
 
+from sublens.analysis.billing import AGENT
 from sublens.analysis.scope import Frame, Names, Scope, ordering, selected
 
 _DIMENSIONS = {
-    "agent_type": """case when run_id is null then '(main thread)' when origin = 'internal' then '(internal)'
-                          else coalesce(agent_type, '(unknown)') end""",
+    "agent_type": AGENT,
     **{name: name for name in ("tool", "project", "member", "session_id", "run_id")},
 }
 

@@ -3,7 +3,6 @@
 import altair as alt
 import polars as pl
 
-from sublens.analysis.scorecard import text_label
 from sublens.charts import theme
 from sublens.charts.groups import MOST_ROWS, PERIODS, count_axis, group_columns, heading, labelled, largest, row_axis
 
@@ -24,13 +23,19 @@ def scorecard(frame: pl.DataFrame) -> theme.Chart:
     title = "Which descriptions trigger delegation"
     if frame.is_empty():
         return theme.empty(title, "No agent was on offer or called in this selection.")
-    rows = labelled(frame.with_columns(text=text_label()), group_columns(frame, "verdict"))
-    suffix = pl.col("text").replace("unknown", "offer unknown")
-    label = pl.when(text="current").then("label").otherwise(pl.format("{} ({})", "label", suffix))
+    rows = labelled(frame, group_columns(frame, "version"))
+    suffix = pl.col("version").replace("unknown", "text unknown")
+    label = pl.when(version="current").then("label").otherwise(pl.format("{} ({})", "label", suffix))
     rows = _with_distinct_labels(rows.head(MOST_ROWS).with_columns(label=label))
     rows = theme.drawable(rows, "label", "verdict", "offers", "told", *_RATE_COLUMNS)
     y = row_axis(rows["label"].to_list())
-    tips = [alt.Tooltip("label:N", title="agent"), "verdict:N", "offers:Q", "told:Q", *_RATE_TIPS]
+    tips: list[str | alt.Tooltip] = [
+        alt.Tooltip("label:N", title="agent"),
+        "verdict:N",
+        "offers:Q",
+        "told:Q",
+        *_RATE_TIPS,
+    ]
     top = max(rows.select(pl.col("told") + pl.col("chosen")).to_series())
     calls = (
         alt.Chart(rows, width=150)
@@ -85,9 +90,9 @@ def trigger_rate(frame: pl.DataFrame) -> theme.Chart:
     y = alt.Y("rate:Q", title="Chosen, of untold prompts").axis(format="%", tickCount=5).scale(_rate_scale(rows))
     lines = base.mark_line(point=True).encode(y=y, tooltip=[f"{period}:T", *tips])
     if rows["label"].n_unique() > 3:
-        return lines.properties(title=theme.title(title, note), width=theme.WIDTH)
-    bands = base.mark_rule(strokeWidth=6, opacity=0.25).encode(y="rate_low:Q", y2="rate_high:Q")
-    return alt.layer(bands, lines, title=theme.title(title, "Bars are 95% intervals."), width=theme.WIDTH)
+        return alt.layer(lines, title=theme.title(title, note), width=theme.WIDTH)
+    bands = base.mark_rule(opacity=0.6).encode(y="rate_low:Q", y2="rate_high:Q")
+    return alt.layer(bands, lines, title=theme.title(title, "Vertical lines are 95% intervals."), width=theme.WIDTH)
 
 
 def rewrites(frame: pl.DataFrame) -> theme.Chart:
@@ -141,7 +146,7 @@ def _changes(frame: pl.DataFrame, title: str, reason: str) -> theme.Chart:
             *(alt.Tooltip(f"points{end}:Q", format="+.1f") for end in ("", "_low", "_high")),
         ],
     )
-    x = alt.X("points:Q", title="Percentage points").axis(format="+~f", tickCount=6).scale(zero=True, padding=12)
+    x = alt.X("points:Q", title="Percentage points").axis(format="~f", tickCount=6).scale(zero=True, padding=12)
     subtitle = ["Lines are intervals. Like for like: the same client version, main model, project and member."]
     if frame.height > shown.height:
         subtitle.append(f"The latest {shown.height} of {frame.height} are shown.")
@@ -156,14 +161,16 @@ def _changes(frame: pl.DataFrame, title: str, reason: str) -> theme.Chart:
     )
 
 
-def _rate_marks(base: alt.Chart, rows: pl.DataFrame, width: int, note: str, axis_title: str) -> alt.LayerChart:
+def _rate_marks(
+    base: alt.Chart, rows: pl.DataFrame, width: int, note: str, axis_title: str
+) -> alt.LayerChart | alt.FacetChart:
     x = alt.X("rate:Q", title=axis_title).axis(format="%", tickCount=4).scale(_rate_scale(rows))
-    chart: alt.LayerChart = alt.layer(
+    return alt.layer(
         base.mark_rule(strokeWidth=2, color=theme.SKY).encode(x="rate_low:Q", x2="rate_high:Q"),
         base.mark_circle(size=60, opacity=1).encode(x=x),
         _at_right(base, width, note),
-    ).properties(width=width)
-    return chart
+        width=width,
+    )
 
 
 def _rate_scale(rows: pl.DataFrame) -> alt.Scale:

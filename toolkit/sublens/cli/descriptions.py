@@ -52,7 +52,7 @@ def descriptions(by: tuple[str, ...], format_: str, **options: Any) -> None:
 def _for_terminal(card: "Frame", by: tuple[str, ...]) -> "Frame":
     import polars as pl
 
-    from sublens.analysis.scorecard import ENDINGS, text_label
+    from sublens.analysis.scorecard import ENDINGS
 
     def percent(column: str) -> pl.Expr:
         return (pl.col(column) * 100).round(1).cast(pl.String)
@@ -62,7 +62,7 @@ def _for_terminal(card: "Frame", by: tuple[str, ...]) -> "Frame":
     return card.select(
         *dict.fromkeys(by),
         "agent_type",
-        text_label().alias("text"),
+        "version",
         *("verdict", "offers", "told", "chosen", "rate"),
         pl.format("{}–{}%", percent("rate_low"), percent("rate_high")).alias("interval"),
         pl.col("description_tokens").alias("tokens"),

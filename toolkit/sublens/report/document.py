@@ -7,7 +7,6 @@ from pathlib import Path
 import msgspec
 
 from sublens.analysis.scope import Scope
-from sublens.cli.output import printable_json
 from sublens.errors import SublensError
 from sublens.periods import Day
 from sublens.report import opening
@@ -16,6 +15,7 @@ from sublens.report.findings import Finding, findings
 from sublens.report.markdown import to_markdown
 from sublens.report.period import choose_period
 from sublens.report.wording import plain
+from sublens.text import printable_json
 
 JSON_VERSION = 1
 _FORMATS = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".json": "json"}
