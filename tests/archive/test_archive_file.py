@@ -12,7 +12,7 @@ import pytest
 import sublens
 from archive.archive_tools import SUBLENS, assert_refused, column, leftovers, run, small_session, tables
 
-COMMANDS = [["load"], ["sql", "select 1"], ["cost"]]
+COMMANDS = [["load"], ["sql", "from turns"], ["cost"]]
 HOLDER = "import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only={}); print(flush=True); sys.stdin.read()"
 
 

@@ -117,9 +117,10 @@ def test_with_text_switched_off_none_is_stored_and_triggers_work(claude, db, con
 
 
 @pytest.mark.parametrize("is_on", [True, False])
-def test_switching_text_on_or_off_applies_to_what_is_on_disk(claude, db, configure, is_on):
+def test_switching_text_on_rereads_it_and_switching_it_off_deletes_none(claude, db, configure, capsys, is_on):
     small_session(claude, "The zebra")
     for setting in (not is_on, is_on):
         configure(f"store_prompt_text = {str(setting).lower()}")
         usage = sublens.load(db=db)
-    assert column(usage, "select text from prompts") == ["The zebra" if is_on else None]
+    assert column(usage, "select text from prompts") == ["The zebra"]
+    assert ("kept until `sublens forget`" in capsys.readouterr().err) != is_on

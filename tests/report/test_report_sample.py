@@ -65,7 +65,8 @@ def test_a_standing_story_is_in_its_section(last_week):
     assert "| `license-auditor` | never used" in sections["Descriptions"]
     assert "| `release-scribe` | only when told" in sections["Descriptions"]
     assert "| `perf-helper` | only when told" in sections["Descriptions"]
-    assert "| `doc-writer` | `docs-editor` |" in sections["Descriptions"]
+    pairs = ("| `doc-writer` | `docs-editor` |", "| `docs-editor` | `doc-writer` |")
+    assert any(pair in sections["Descriptions"] for pair in pairs)
     assert "Nobody uses `license-auditor`" in sections["Findings"]
 
 

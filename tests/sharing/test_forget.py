@@ -6,6 +6,7 @@ import pytest
 import sublens
 from builders import Transcript, new_uuid
 from snapshots import snapshot
+from sublens.store.trials import TrialRun, save_trial_runs
 
 
 def session(home, word, project, at):
@@ -95,3 +96,15 @@ def test_nothing_goes_without_a_filter_or_without_consent(sessions, cli):
     assert "Say what to forget" in cli("forget", "--yes").output
     assert cli("forget", "--project", "shop", input="n\n").exit_code == 1
     assert sublens.open().sql("select count(*) from sessions").item() == 2
+
+
+def test_a_trial_of_a_forgotten_prompt_goes_with_it(sessions):
+    usage = sublens.load()
+    runs = [
+        TrialRun(*[text] * 4, sent_at, "Text.", True, prompt_id, text, True, "answered", True, [], None, 0, None, None)
+        for prompt_id, text, sent_at in usage.sql("select prompt_id, text, sent_at from prompts").iter_rows()
+    ]
+    save_trial_runs(usage.db, runs)
+    usage.where(project="goneproject").forget(confirm=True)
+    assert usage.sql("select prompt_text from trial_runs")["prompt_text"].to_list() == ["Look at keptword."]
+    assert b"goneword" not in usage.db.read_bytes()

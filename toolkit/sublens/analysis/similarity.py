@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
 Vectors: TypeAlias = Any  # a scipy.sparse.csr_array with one row of length 1 per text
 
@@ -24,6 +23,8 @@ def normalised(text: pl.Expr) -> pl.Expr:
 
 def vectorise(texts: pl.Series) -> Vectors:
     """TF-IDF over runs of four letters, or of two in scripts where a letter says more."""
+    from scipy import sparse
+
     words = " " + normalised(pl.lit(texts)).str.replace_all(r"[^\p{L}\p{M}]+", " ").str.strip_chars() + " \n"
     joined = pl.select(words.str.join("")).item() + "\n" * 3
     letters = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32)
@@ -58,6 +59,8 @@ def likeness(vectors: Vectors, rows: pl.Series, groups: pl.Series, group_count: 
     A text is left out of its own group, or it would always resemble it. Means keep the time in proportion
     to the number of texts, and let what a group's texts share outweigh what each is about.
     """
+    from scipy import sparse
+
     places = (groups.to_numpy(), rows.to_numpy())
     membership = sparse.csr_array((np.ones(len(rows), bool), places), shape=(group_count, vectors.shape[0]))
     sums = membership.astype(float) @ vectors

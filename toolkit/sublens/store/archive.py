@@ -30,7 +30,7 @@ class Archive:
         if encoded := encode_rows(rows):
             self.add_encoded(name, encoded)
 
-    def add_encoded(self, name: str, encoded: bytes) -> None:
+    def add_encoded(self, name: str, encoded: bytes | bytearray) -> None:
         with (self.scratch / f"{name}.json").open("ab") as file:
             file.write(encoded)
             size = file.tell()

@@ -50,7 +50,8 @@ def load(
     if exists(db):
         make_current(db)
         with reading(db) as connection:
-            remembered = [Path(path) for (path,) in connection.execute("select path from _facts.sources").fetchall()]
+            sources = connection.execute("select unhex(path_hex) from _facts.sources").fetchall()
+        remembered = [Path(os.fsdecode(path)) for (path,) in sources]
     asked = [Path(os.path.expanduser(path)) for path in paths] or sorted(remembered) or default_places()
     found = discover(Path(os.path.realpath(path)) for path in asked)
     summary = LoadSummary(db, found.counts)
@@ -62,10 +63,11 @@ def load(
     folders = {os.path.dirname(path) for path in found.transcripts}
     # A Claude Code folder matters even when the client has deleted all of its transcripts.
     folders |= {str(root / "projects") for root, count in found.counts.items() if not count and root in remembered}
+    new_sources = [path for path, count in found.counts.items() if count and path not in remembered]
     plan = _Plan(
         [*found.transcripts.values()],
         [*found.bundles.values()],
-        [Source(displayed(str(path))) for path, count in found.counts.items() if count and path not in remembered],
+        [Source(displayed(str(path)), bytes(path).hex()) for path in new_sources],
         {home for home in map(claude_home, folders) if home},
     )
     if exists(db):
@@ -146,7 +148,7 @@ def _update(
         for parsed in batches:
             add_projects(parsed.sessions, projects)
             archive.add_rows("sessions", parsed.sessions)
-            problems.append(parsed.tables.pop("problems", b""))
+            problems.append(parsed.tables.pop("problems", bytearray()))
             for name, encoded in parsed.tables.items():
                 archive.add_encoded(name, encoded)
             reread = reread + parsed.reread_file_ids

@@ -53,3 +53,5 @@ class Source(Row):
     """A path that was loaded, and is read again on an update."""
 
     path: str
+    # `path` is for display: a name need not be valid text.
+    path_hex: str

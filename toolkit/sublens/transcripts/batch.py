@@ -1,6 +1,7 @@
 """The unit of work that a worker process or a cluster runs: some files in, encoded rows out."""
 
 import contextlib
+from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
 
 import msgspec
@@ -18,11 +19,14 @@ RESUMABLE_BYTES = 4 * 1024 * 1024
 # A larger file is read in several jobs, so that its rows never fill the memory.
 JOB_BYTES = 128 * 1024 * 1024
 _FINGERPRINT_BYTES = 16 * 1024
+# The commonest rows are encoded and freed early, which keeps the heap small enough for the processor's cache.
+_TURNS_HELD = 32
+_encoder = msgspec.json.Encoder()
 
 
 class Parsed(NamedTuple):
     # Newline-delimited JSON by table.
-    tables: dict[str, bytes]
+    tables: dict[str, bytearray]
     # These need the loading machine's view of the project folders.
     sessions: list[Session]
     # Files read from their start, whose earlier problems no longer hold.
@@ -33,6 +37,7 @@ class Parsed(NamedTuple):
 
 def parse_batch(jobs: list[Job], keeps_text: bool) -> Parsed:
     rows, reread, unfinished, bytes_read = Rows(), [], [], 0
+    tables: dict[str, bytearray] = {}
     for job in jobs:
         start, cursor = _parse_file(job, rows)
         bytes_read += (cursor.offset or job.size) - start
@@ -44,16 +49,20 @@ def parse_batch(jobs: list[Job], keeps_text: bool) -> Parsed:
             unfinished.append(job._replace(cursor=cursor))
         else:
             rows.cursors.append(cursor)
+        if len(rows.turns) >= _TURNS_HELD:
+            _encode(rows, ("turns", "tool_calls"), tables)
     if not keeps_text:
         _drop_text(rows)
-    sessions, rows.sessions = rows.sessions, []
-    encoder = msgspec.json.Encoder()
-    tables = {
-        name: encoder.encode_lines(table.values() if isinstance(table, dict) else table)
-        for name, table in msgspec.structs.asdict(rows).items()
-        if table
-    }
-    return Parsed(tables, sessions, reread, unfinished, bytes_read)
+    _encode(rows, [name for name in Rows.__struct_fields__ if name != "sessions"], tables)
+    return Parsed(tables, rows.sessions, reread, unfinished, bytes_read)
+
+
+def _encode(rows: Rows, names: Iterable[str], tables: dict[str, bytearray]) -> None:
+    for name in names:
+        if table := getattr(rows, name):
+            encoded = _encoder.encode_lines(table.values() if isinstance(table, dict) else table)
+            tables.setdefault(name, bytearray()).extend(encoded)
+            table.clear()
 
 
 def _problem(path: str, line: int | None, problem: str) -> Problem:

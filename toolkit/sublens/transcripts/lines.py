@@ -8,7 +8,9 @@ import msgspec
 from sublens.transcripts.records import Record
 from sublens.transcripts.repair import salvage
 
-BLOCK_BYTES = 512 * 1024
+BLOCK_BYTES = 256 * 1024
+# Records are handed out a few at a time, so that they are used and freed while still in the processor's cache.
+SLICE_BYTES = 32 * 1024
 MAX_LINE_BYTES = 64 * 1024 * 1024
 _FAILURES = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _decoder = msgspec.json.Decoder(Record)
@@ -30,9 +32,13 @@ class LineReader:
             self._file.seek(self.offset)
             block = self._file.read(size)
             if end := block.rfind(b"\n") + 1:
-                records = self._decode(block, end)
-                self.offset += end
-                yield records
+                start = 0
+                while start < end:
+                    stop = block.find(b"\n", start + SLICE_BYTES, end) + 1 or end
+                    records = self._decode(memoryview(block)[start:stop])
+                    self.offset += stop - start
+                    start = stop
+                    yield records
                 if end == len(block) < size:
                     return
                 size = BLOCK_BYTES
@@ -46,13 +52,13 @@ class LineReader:
                 if not self._skip_line():
                     return
 
-    def _decode(self, block: bytes, end: int) -> list[Record]:
+    def _decode(self, lines: memoryview) -> list[Record]:
         try:
-            return _decoder.decode_lines(memoryview(block)[:end])
+            return _decoder.decode_lines(lines)
         except _FAILURES:
             pass
         records, position = [], self.offset
-        for line in block[: end - 1].split(b"\n"):
+        for line in bytes(lines[:-1]).split(b"\n"):
             try:
                 records.append(_decoder.decode(line))
             except _FAILURES:
@@ -68,7 +74,7 @@ class LineReader:
         """A last line with no newline counts if it parses; otherwise it is still being written."""
         if any(isinstance(found, str) and "not valid JSON" in found for found in salvage(line)):
             return []
-        records = self._decode(line + b"\n", len(line) + 1)
+        records = self._decode(memoryview(line + b"\n"))
         self.offset += len(line)
         return records
 
