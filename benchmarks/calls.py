@@ -11,12 +11,14 @@ import sublens
 
 def main(runs: int) -> None:
     usage = sublens.open()
-    busiest = "select agent_type from offers where is_called group by all order by count(*) desc, 1 limit 1"
+    busiest = """select agent_type from offers join descriptions using (description_id, agent_type)
+                 where not is_built_in group by all order by count(*) filter (is_called) desc, 1 limit 1"""
     arguments = {
         "agent_type": usage.sql(busiest).item(),
         "run_id": usage.sql("select arg_max(run_id, turns) from agents").item(),
         "model": "claude-haiku-4-5",
         "table": "turns",
+        "against": usage.sql("select min(started_at), median(started_at) from turns").row(0),
         "query": "select model, count(*) from turns group by all",
     }
     variants = {f"cost(by={by})": (usage.cost, {"by": by}) for by in ("agent_type", "week", "trigger")}

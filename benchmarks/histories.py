@@ -9,12 +9,14 @@ from pathlib import Path
 
 from sample_data.generator import write_history
 
+# With tool results of this size, a gigabyte has about as many turns as one of real transcripts.
+_USUAL = {"result_bytes": 30_000}
 # Options for the sample generator. All of these are synthetic.
 SHAPES = {
     "small-files": {},
-    "one-huge-file": {"result_bytes": 40_000},
-    "japanese": {"japanese_share": 0.95, "result_bytes": 12_000},
-    "40-agents": {"extra_agents": 40, "result_bytes": 12_000},
+    "one-huge-file": _USUAL,
+    "japanese": _USUAL | {"japanese_share": 0.95},
+    "40-agents": _USUAL | {"extra_agents": 40},
     "snapshots": {"snapshot_bytes": 600_000, "result_bytes": 8_000},
 }
 SMALL_FILES = 50_000
@@ -56,7 +58,7 @@ def count_plainly(folder: Path) -> list[int]:
 def _generate(folder: Path, shape: str, gigabytes: float) -> None:
     files = size = 0
     for seed in itertools.count(1):
-        truth = write_history(folder, seed=seed, **SHAPES.get(shape, {"result_bytes": 24_000}))
+        truth = write_history(folder, seed=seed, **SHAPES.get(shape, _USUAL))
         files, size = files + truth.files_written, size + truth.bytes_written
         if files >= SMALL_FILES if shape == "small-files" else size >= gigabytes * 1e9:
             break

@@ -22,10 +22,10 @@ _COUNTS = """
         select prompt_id, arg_min(model, (started_at, turn_id)) as model
         from archive.main.turns where run_id is null and kind = 'response' group by prompt_id
     )
-    select o.agent_type, description_id, description, o.project, o.member, o.session_id, client_version, model,
+    select o.agent_type, description_id, o.project, o.member, o.session_id, client_version, model,
            min(o.sent_at) as first_at, max(o.sent_at) as last_at, count(*) as offers,
            count(*) filter (told_by is null) as prompts, count(*) filter (is_chosen) as chosen
-    from offers o join prompts p using (prompt_id) join descriptions using (description_id)
+    from offers o join prompts p using (prompt_id)
     left join main_models using (prompt_id)
     where not is_scripted and {condition} group by all"""
 

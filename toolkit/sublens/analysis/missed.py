@@ -54,7 +54,8 @@ def missed_among(scope: Scope, found: Resemblance) -> pl.DataFrame:
         .then(pl.lit("a built-in"))
         .otherwise(pl.lit("another agent"))
     )
-    similar = passed_over(scope, found).with_columns(reason=pl.lit("similar"), taken_by=_TAKEN_BY, taker=taker)
+    similar = passed_over(scope, found).filter("is_alike")
+    similar = similar.with_columns(reason=pl.lit("similar"), taken_by=_TAKEN_BY, taker=taker)
     rows = pl.concat([named, similar], how="diagonal").select("agent_type", "reason", "taker", *_COLUMNS)
     return rows.sort("reason", "similarity", "sent_at", "prompt_id", "agent_type", descending=[False, *[True] * 4])
 
@@ -69,6 +70,10 @@ def near_neighbours(scope: Scope, agent_type: str) -> pl.DataFrame:
     scope = scope.where(agent_type=agent_type)
     found = read_resemblance(scope, scope.agent_type, only_alike=False)
     found.warn_if_no_text()
+    return neighbours_among(scope, found)
+
+
+def neighbours_among(scope: Scope, found: Resemblance) -> pl.DataFrame:
     rows = passed_over(scope, found).filter(~pl.col("is_alike")).with_columns(taken_by=_TAKEN_BY)
     return rows.select("agent_type", *_COLUMNS).sort("similarity", "prompt_id", descending=True)
 

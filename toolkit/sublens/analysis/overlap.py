@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from sublens.analysis.resemblance import Resemblance, built_in_agents, passed_over, read_resemblance
+from sublens.analysis.resemblance import ROSTERS, Resemblance, built_in_agents, passed_over, read_resemblance
 from sublens.analysis.scope import Scope
 from sublens.analysis.similarity import vectorise
 
@@ -13,12 +13,9 @@ _SIMILAR_DESCRIPTIONS = 0.4
 # A few look-alikes are chance. A contest has at least this many prompts, and this share of the pair's choices.
 _LEAST_CONTESTED, _LEAST_SHARE = 3, 0.2
 _PAIR = ["agent_type", "rival"]
-_OFFERED_TOGETHER = """
-    with rosters as (
-        select distinct list_sort(list(agent_type)) as names
-        from (select distinct session_id, agent_type from offers) group by session_id
-    )
-    select distinct agent_type, unnest(names) as rival from (select names, unnest(names) as agent_type from rosters)"""
+_OFFERED_TOGETHER = f"""
+    with offered as (select roster_id, agent_type from {ROSTERS})
+    select distinct one.agent_type, other.agent_type as rival from offered one join offered other using (roster_id)"""
 
 
 def overlap(scope: Scope) -> pl.DataFrame:
@@ -38,7 +35,9 @@ def overlap(scope: Scope) -> pl.DataFrame:
 
 def overlap_among(scope: Scope, found: Resemblance) -> pl.DataFrame:
     everyone = replace(scope, agent_type=())
-    losses = passed_over(everyone, found).select(agent_type="chosen", rival="agent_type").explode("agent_type")
+    won_by_someone = found.scores.join(found.prompts.filter(pl.col("chosen").list.len() > 0), "prompt_id", "semi")
+    losses = passed_over(everyone, replace(found, scores=won_by_someone))
+    losses = losses.select(agent_type="chosen", rival="agent_type").explode("agent_type")
     wins = losses.drop_nulls().group_by(_PAIR).agg(wins=pl.len().cast(pl.Int64))
     choices = found.prompts["chosen"].explode().drop_nulls().value_counts()
     texts = _description_similarity(found.descriptions).join(everyone.sql(_OFFERED_TOGETHER), on=_PAIR, how="semi")

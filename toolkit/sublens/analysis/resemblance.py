@@ -36,19 +36,24 @@ _PROMPTS = """
 _CHANCES = """
     select prompt_id, agent_type, true as is_offer_known from offers
     where not is_called and coalesce(told_by not in ('mention', 'named'), true)
+      and prompt_id in (select unnest(string_split($prompt_ids, chr(10))))
     union all
     select prompt_id, agent_type, false
-    from (from prompts anti join archive.main.offers using (prompt_id)) p
+    from (from prompts anti join _derived.prompt_rosters using (prompt_id)) p
     join (select session_id, agent_type, min(called_at) as called_at from delegations
           where outcome <> 'refused' group by all) d on d.session_id = p.session_id and d.called_at < p.sent_at"""
 _BUILT_INS = """
     select agent_type from (select agent_type, is_built_in from descriptions
                             union select agent_type, is_built_in from agents)
     where agent_type is not null group by agent_type having bool_and(is_built_in)"""
-LATEST_DESCRIPTIONS = """
+# The selection's sets of descriptions, which are far fewer than its offers.
+ROSTERS = """
+    _derived.rosters join (select roster_id, max(sent_at) as offered_at
+                           from _derived.prompt_rosters semi join prompts using (prompt_id) group by all)
+        using (roster_id)"""
+LATEST_DESCRIPTIONS = f"""
     select agent_type, description_id, description, coalesce(is_built_in, false) as is_built_in
-    from descriptions join (select description_id, max(sent_at) as offered_at from offers group by all)
-        using (description_id)
+    from {ROSTERS} join descriptions using (description_id, agent_type)
     qualify row_number() over (partition by agent_type order by offered_at desc, description_id) = 1
     order by agent_type"""
 
@@ -86,8 +91,8 @@ def passed_over(scope: Scope, found: Resemblance) -> pl.DataFrame:
 
     A command's work is in its body, which is not stored, so only plain prompts are judged.
     """
-    scored = tuple(found.scores["agent_type"].unique())
-    chances = replace(scope, agent_type=scored or scope.agent_type).sql(_CHANCES)
+    scored, prompt_ids = tuple(found.scores["agent_type"].unique()), "\n".join(found.scores["prompt_id"].unique())
+    chances = replace(scope, agent_type=scored or scope.agent_type).sql(_CHANCES, prompt_ids=prompt_ids)
     rows = found.scores.join(chances, on=["prompt_id", "agent_type"]).join(found.prompts, on="prompt_id")
     return rows.filter(
         pl.col("command").is_null(),

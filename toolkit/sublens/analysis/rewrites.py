@@ -5,8 +5,11 @@ import polars as pl
 from sublens.analysis.changes import FELL, ROSE, compare_changes, session_counts
 from sublens.analysis.scope import Names, Scope
 
-_REWRITTEN = """is_built_in is not true and o.agent_type in (
-    select agent_type from descriptions group by agent_type having count(*) > 1)"""
+_REWRITTEN = """description_id in (
+    select description_id from descriptions where is_built_in is not true
+    qualify count(*) over (partition by agent_type) > 1)"""
+# A rate that was always zero has not moved.
+_EVER_CHOSEN = "o.agent_type in (select agent_type from archive.main.delegations where is_chosen)"
 _COMPARISON = (
     *("rate_before", "rate_after", "change", "change_low", "change_high", "differs_in", "^matched_.*$"),
     *("chosen_before", "prompts_before", "sessions_before", "chosen_after", "prompts_after", "sessions_after"),
@@ -32,7 +35,7 @@ def rewrites(scope: Scope, agent_type: Names | None = None) -> pl.DataFrame:
     """
     scope = scope.where(agent_type=agent_type)
     counts = session_counts(scope, _REWRITTEN)
-    texts = counts.select("description_id", "description").unique()
+    texts = scope.sql(f"select description_id, description from descriptions where {_REWRITTEN}")
 
     def text_of(column: str) -> pl.Expr:
         return pl.col(column).replace_strict(texts["description_id"], texts["description"], return_dtype=pl.String)
@@ -49,13 +52,14 @@ def rewrites(scope: Scope, agent_type: Names | None = None) -> pl.DataFrame:
 def upgrade_shifts(scope: Scope, agent_type: Names | None = None) -> pl.DataFrame:
     """Trigger rates that rose or fell with a change of client version, while the description stayed the same.
 
-    The columns are those of `rewrites`. Every agent is checked at every upgrade, so the intervals are widened
-    to keep the chance of any false alarm at 5%.
+    The columns are those of `rewrites`. Every agent that was ever chosen is checked at every upgrade, so the
+    intervals are widened to keep the chance of any false alarm at 5%.
 
         usage.upgrade_shifts()
     """
     scope = scope.where(agent_type=agent_type)
-    changes = compare_changes(scope, session_counts(scope), "client_version", steady=["description_id"], is_search=True)
+    counts = session_counts(scope, _EVER_CHOSEN)
+    changes = compare_changes(scope, counts, "client_version", steady=["description_id"], is_search=True)
     return changes.filter(pl.col("verdict").is_in([ROSE, FELL])).select(
         *("agent_type", "changed_at", "verdict"),
         *(pl.col("old").alias("client_version_before"), pl.col("new").alias("client_version_after")),

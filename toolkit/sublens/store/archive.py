@@ -7,7 +7,7 @@ from pathlib import Path
 from sublens.settings import Settings, read_settings
 from sublens.store.connection import Connection, format_version, reading, scratch_folder, writing
 from sublens.store.derive import code_digest, derive, settings_digest
-from sublens.store.facts import FACTS, merged_rows, not_forgotten, repeated_keys
+from sublens.store.facts import FACTS, merged_rows, not_forgotten
 from sublens.store.migrations import create_archive, migrate
 from sublens.store.tables import encode_rows, read_rows
 from sublens.transcripts.rows import PARSER_VERSION, Row
@@ -50,17 +50,16 @@ class Archive:
         for name in FACTS:
             if name in self._waiting:
                 self._insert_waiting(name)
-        if not self._unmerged:
-            return
-        checks = (f"select '{name}' where exists ({repeated_keys(name)})" for name in self._unmerged)
-        for (name,) in self.connection.execute(" union all ".join(checks)).fetchall():
+        while self._unmerged:
+            name = self._unmerged.pop()
             key = FACTS[name].key
-            copies = f"_facts.{name} where {key} in ({repeated_keys(name)})"
-            self.connection.execute(f"""
-                create or replace temp table merged as {merged_rows(name, copies)};
-                delete from _facts.{name} where {key} in (select {key} from merged);
-                insert into _facts.{name} from merged""")
-        self._unmerged.clear()
+            repeated = f"select {key} from _facts.{name} group by all having count(*) > 1"
+            if self.connection.execute(f"create or replace temp table repeated as {repeated}").fetchall() != [(0,)]:
+                copies = f"_facts.{name} where {key} in (from repeated)"
+                self.connection.execute(f"""
+                    create or replace temp table merged as {merged_rows(name, copies)};
+                    delete from {copies};
+                    insert into _facts.{name} from merged""")
 
     def settle(self) -> None:
         """Makes the public tables show what was added."""

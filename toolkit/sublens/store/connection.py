@@ -34,6 +34,8 @@ _FOR_WRITING = {
     # A commit then goes straight into the file, and is not written to the log first.
     "checkpoint_threshold": "1KB",
     "preserve_insertion_order": "false",
+    "allocator_flush_threshold": "16MB",
+    "allocator_bulk_deallocation_flush_threshold": "32MB",
 }
 # File locks do not keep the threads of one process apart.
 _in_use = threading.RLock()
@@ -89,7 +91,7 @@ def writing(db: Path, *, replace: bool = False) -> Iterator[Connection]:
                 _attach(connection, target, _STORAGE)
                 if not is_new:
                     format_version(connection, db)
-                connection.execute("set timezone = 'UTC'; begin")
+                connection.execute("set timezone = 'UTC'; set operator_memory_limit = '256MB'; begin")
                 yield connection
                 connection.execute("commit; checkpoint archive")
             if is_new:

@@ -63,6 +63,8 @@ def derive(connection: Connection, settings: Settings, scratch: Path) -> None:
         )
     models = connection.execute("select distinct model from _facts.turns where model is not null").fetchall()
     fill("models", _Model, [_Model(model, price_key(model), family(model)) for (model,) in models])
+    # This frees the blocks that a large load has left cached. A standing limit could make a step fail.
+    connection.execute("set memory_limit = '128MB'; reset memory_limit")
     for step in _STEPS:
         connection.execute(_read("derived", step))
     if stored_code != digests[0]:

@@ -168,10 +168,6 @@ def not_forgotten(name: str) -> str:
     return f"({condition}) or ({fact.needed_if})" if fact.needed_if else condition
 
 
-def repeated_keys(name: str) -> str:
-    return f"select {FACTS[name].key} from _facts.{name} group by all having count(*) > 1"
-
-
 def merged_rows(name: str, copies: str) -> str:
     """One row per key. Every column takes part in the order, so the order of arrival cannot matter."""
     fact = FACTS[name]

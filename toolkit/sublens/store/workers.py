@@ -32,8 +32,8 @@ def parsing(jobs: list[Job], keeps_text: bool, scheduler: str | None) -> Iterato
     if scheduler is None and work < PARALLEL_BYTES:
         yield _parse_here(jobs, keeps_text)
         return
-    with _cluster(scheduler) if scheduler else _local_pool() as executor:
-        waiting = deque(_batches(jobs, work))
+    waiting = deque(_batches(jobs, work))
+    with _cluster(scheduler) if scheduler else _local_pool(len(waiting)) as executor:
         running: set[Future[Parsed]] = set()
 
         def submit() -> None:
@@ -48,6 +48,8 @@ def parsing(jobs: list[Job], keeps_text: bool, scheduler: str | None) -> Iterato
                     waiting.extendleft([job] for job in parsed.unfinished)
                     submit()
                     yield parsed
+            # The workers' memory is free before the database needs its own.
+            executor.shutdown(wait=False)
 
         try:
             submit()
@@ -88,9 +90,9 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-def _local_pool() -> Executor:
+def _local_pool(batch_count: int) -> Executor:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, _MAX_WORKERS)
+    count = max(1, min(cores, _MAX_WORKERS, batch_count))
     if can_fork():
         return ProcessPoolExecutor(count, get_context("fork"), _follow_parent, (os.getpid(),))
     # Unlike multiprocessing's spawn, loky does not run the caller's script again in each worker.

@@ -16,7 +16,7 @@ LABEL_LIMIT = 200
 _any = msgspec.json.Decoder()
 
 
-class ThreadState(Struct):
+class ThreadState(Struct, omit_defaults=True):
     """Saved with a file's cursor, so that an append is read alone. It must hold no user's text."""
 
     session_id: str

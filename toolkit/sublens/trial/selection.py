@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from sublens.analysis.missed import missed, near_neighbours
-from sublens.analysis.resemblance import LATEST_DESCRIPTIONS, MAIN_THREAD
+from sublens.analysis.missed import missed_among, neighbours_among
+from sublens.analysis.resemblance import LATEST_DESCRIPTIONS, MAIN_THREAD, read_resemblance
 from sublens.analysis.scope import Scope
 from sublens.errors import SublensError
 from sublens.text import did_you_mean
@@ -77,7 +77,9 @@ def choose_prompts(scope: Scope, subject: Subject, limit: int) -> list[TrialProm
                 taken.add(sent)
                 yield TrialPrompt(sent, source != "neighbour", source, folder, prompt_id)
 
-    misses, near = missed(scope, agent), near_neighbours(scope, agent)
+    its_own = replace(scope, agent_type=(agent,))
+    found = read_resemblance(its_own, (agent,), only_alike=False)
+    misses, near = missed_among(its_own, found), neighbours_among(its_own, found)
     # The nearest prompts that no agent took are often misses after all, and would punish a good description.
     is_clear = pl.col("similarity") <= pl.col("similarity").max() * _CLEARLY_FARTHER
     quiet_count = round(limit * _QUIET_SHARE)

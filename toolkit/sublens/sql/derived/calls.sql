@@ -27,3 +27,4 @@ left join spellings on spellings.written = c.agent_type
 left join call_runs using (tool_use_id)
 left join _derived.runs run on run.run_id = call_runs.run_id
 asof left join rosters_in_force l on l.context_id = c.context_id and l.effective_at <= c.called_at;
+drop table thread_runs;

@@ -30,3 +30,4 @@ join run_facts root on root.run_id = roots.root_id
 left join uncalled u on u.run_id = roots.root_id
 left join declared on declared.run_id = r.run_id
 left join _derived.sessions s on s.session_id = root.session_id;
+drop table run_facts;

@@ -15,4 +15,4 @@ copies as (
       -- The rest of a 1.0 chain that has lost its head is no new run if its turns are known already.
       and (t.first_uuid is not null or t.agent_id not like 'chain-%' or t.thread_id in (select thread_id from _facts.turns))
 )
-select *, left(md5(coalesce(started_by, opening)), 16) as run_id from copies;
+select * exclude (file, first_uuid, opening), left(md5(coalesce(started_by, opening)), 16) as run_id from copies;

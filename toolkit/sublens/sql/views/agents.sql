@@ -3,16 +3,18 @@ with own as (
     select run_id, count(*) as turns, count(*) - count(cost_usd) as unpriced_turns, sum(cost_usd) as cost_usd
     from _derived.turns_priced_as(null) where run_id is not null group by run_id
 ),
-trees as (
-    select l.ancestor_id as run_id, sum(own.cost_usd) as cost_usd from _derived.lineage l join own using (run_id)
-    group by l.ancestor_id
+-- With one join and one use of `own`, DuckDB skips all pricing for a query that asks for no cost.
+costs as (
+    select ancestor_id as run_id, sum(cost_usd) as tree_cost_usd, max(turns) filter (distance = 0) as turns,
+           max(unpriced_turns) filter (distance = 0) as unpriced_turns, max(cost_usd) filter (distance = 0) as cost_usd
+    from _derived.lineage join own using (run_id) group by ancestor_id
 )
 select r.run_id, r.agent_id, r.session_id, r.project, r.member, r.prompt_id, r.agent_type, r.is_built_in, r.origin,
        r.tool_use_id, r.parent_run_id, r.depth, r.is_background, r.outcome, r.started_at,
        case when r.outcome <> 'unfinished' then r.last_at end as ended_at, r.last_at as last_seen_at,
        r.task_label, r.declared_model, r.asked_model, r.client_version, r.has_transcript, r.result_bytes,
-       own.turns, own.unpriced_turns, own.cost_usd, trees.cost_usd as tree_cost_usd
-from _derived.runs r left join own using (run_id) left join trees using (run_id);
+       c.turns, c.unpriced_turns, c.cost_usd, c.tree_cost_usd
+from _derived.runs r left join costs c using (run_id);
 
 comment on view agents is 'One row per subagent run. A resumed agent stays one run.';
 comment on column agents.run_id is 'sublens''s id for the run.';

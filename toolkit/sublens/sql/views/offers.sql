@@ -1,20 +1,22 @@
 create or replace view main.offers as
 -- Ten parallel calls from one prompt are one choice, and the first one says whether it was told.
-with first_calls as (
-    select prompt_id, listed_type as agent_type, arg_min("trigger", (called_at, tool_use_id)) as "trigger",
-           arg_min_null(told_in, (called_at, tool_use_id)) as told_in
-    from _derived.delegations where caller_run_id is null group by prompt_id, listed_type
+with marks as (
+    select prompt_id, agent_type, bool_or(tool_use_id is not null) as is_called,
+           arg_min_null(told_by, (tool_use_id is null, called_at, tool_use_id)) as told_by,
+           arg_min_null(told_in, (tool_use_id is null, called_at, tool_use_id)) as told_in
+    from (select prompt_id, listed_type as agent_type, tool_use_id, called_at, told_in,
+                 if("trigger" in ('requested', 'auto'), null, "trigger") as told_by
+          from _derived.delegations where caller_run_id is null
+          union all by name
+          select prompt_id, agent_type, told_by, told_in from _derived.told where tool_use_id is null)
+    group by prompt_id, agent_type
 )
 select p.prompt_id, r.description_id, r.agent_type, p.session_id, p.project, p.member, p.sent_at,
-       case when c."trigger" is null then t.told_by when c."trigger" not in ('requested', 'auto') then c."trigger" end
-           as told_by,
-       case when c."trigger" is null then t.told_in else c.told_in end as told_in,
-       c."trigger" is not null as is_called,
-       coalesce(c."trigger" in ('requested', 'auto'), false) as is_chosen, r.is_inferred
+       m.told_by, m.told_in, coalesce(m.is_called, false) as is_called,
+       coalesce(m.is_called and m.told_by is null, false) as is_chosen, r.is_inferred
 from _derived.prompt_rosters p
 join _derived.rosters r using (roster_id)
-left join first_calls c using (prompt_id, agent_type)
-left join (from _derived.told where tool_use_id is null) t using (prompt_id, agent_type);
+left join marks m using (prompt_id, agent_type);
 
 comment on view offers is 'One row per prompt and description on offer at that prompt. A prompt with no rows has an unknown offer.';
 comment on column offers.prompt_id is 'The prompt.';
