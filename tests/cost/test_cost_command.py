@@ -31,3 +31,15 @@ def test_notes_follow_a_table_and_stay_out_of_data(cli, session):
 def test_an_unknown_grouping_is_a_one_line_error(cli, sample_db):
     result = cli("cost", "--db", sample_db, "--no-load", "--by", "modle")
     assert (result.exit_code, result.stderr) == (1, "Error: Cannot group by 'modle'. Did you mean 'model'?\n")
+
+
+def test_the_dearest_agent_is_followed_down_to_one_runs_tool_calls(cli, sample):
+    options = ["--db", sample.db, "--no-load", "--since", "2026-12-21", "--until", "2026-12-27"]
+    [change, *_] = json.loads(cli("cost", "--change", "--format", "json", *options).stdout)
+    assert (change["agent_type"], change["cause"]) == ("Explore", "mix")
+    assert "The main cause is the model mix" in cli("cost", "--change", *options).stdout
+    [run] = json.loads(cli("runs", "--agent-type", "Explore", "--limit", 1, "--format", "json", *options).stdout)
+    assert run["tree_cost_usd"] == approx(sample.sql("select max(tree_cost_usd) from agents").item())
+    calls = json.loads(cli("runs", run["run_id"][:8], "--format", "json", *options).stdout)
+    tools = sample.sql("select tool from tool_calls where run_id = $run order by called_at", run=run["run_id"])
+    assert [call["tool"] for call in calls] == tools["tool"].to_list() != []

@@ -143,3 +143,9 @@ def test_reconciliation_takes_whole_sessions_at_list_prices(claude, load, own_pr
 def test_a_mistyped_grouping_suggests_the_nearest(sample):
     with pytest.raises(SublensError, match="Did you mean 'agent_type'"):
         sample.cost("agent")
+
+
+def test_a_sessions_subagent_share_is_unknown_where_a_transcript_is_lost(session, load):
+    session.delegate("Explore")
+    session.children.clear()
+    assert load(session).dearest_sessions().select("lost_runs", "subagent_share").row(0) == (1, None)

@@ -109,3 +109,9 @@ def test_charts_draw_any_grouping_and_say_when_there_is_nothing(sample, name, by
 def test_a_chart_says_when_it_leaves_groups_out():
     frame = pl.DataFrame({"agent_type": [f"翻訳{n}" for n in range(60)], "delegations": range(1, 61)})
     assert "40 of 60" in charts.delegations(frame).to_dict()["title"]["subtitle"]
+
+
+@pytest.mark.parametrize("name", ["delegation_rate", "delegations", "cost"])
+def test_a_chart_over_time_draws_a_single_day(sample, name):
+    day = sample.where("2026-12-21", "2026-12-21")
+    assert ">2026-12-21<" in to_svg(getattr(charts, name)(getattr(day, name)(by="week")))

@@ -175,6 +175,10 @@ def test_the_command_prints_the_scorecard(cli, sample, sample_db):
     table = cli("descriptions", "--db", sample_db, "--no-load").stdout
     assert any("license-auditor" in line and "never used" in line for line in table.splitlines())
     assert "code-reviewer, rewritten on 2026-12-07: rose" in table
+    assert (
+        "its description lacks: slow"
+        in cli("descriptions", "--db", sample_db, "--agent-type", "perf-helper", "--no-load").stdout
+    )
     rows = json.loads(cli("descriptions", "--db", sample_db, "--no-load", "--format", "json", "--by", "project").stdout)
     assert [row["chosen"] for row in rows] == sample.scorecard(by="project")["chosen"].to_list()
     assert (

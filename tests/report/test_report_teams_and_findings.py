@@ -53,3 +53,4 @@ def test_an_unknown_cost_is_not_shown_as_zero(claude):
     assert report.contents.headline["subagent_cost_usd"] is None
     assert "| Cost of subagents | **unknown** |" in report.to_markdown()
     assert "mystery-1" in report.to_markdown().partition("## Gaps")[2]
+    assert "Costs are lower bounds" in report.to_markdown().partition("## Findings")[0]

@@ -14,7 +14,7 @@ def gaps(scope: Scope) -> Frame:
     """
     import polars as pl
 
-    found = scope.sql(f"""
+    found = scope.sql("""
         with billed as (
             select count(*) as turn_count, count(*) - count(cost_usd) as unpriced,
                    count(*) filter (not is_output_final) as unfinalised,
@@ -24,7 +24,7 @@ def gaps(scope: Scope) -> Frame:
         ran as (select count(*) as run_count, count(*) filter (not has_transcript) as unrecorded from agents),
         asked as (
             select count(*) as prompt_count, count(*) filter (prompt_id not in (
-                select prompt_id from archive.main.offers where {scope.in_period("sent_at") or "true"})) as unoffered
+                select prompt_id from _derived.prompt_rosters semi join _derived.rosters using (roster_id))) as unoffered
             from prompts where not is_local
         )
         select *, (select count(*) from load_problems) as problems,
@@ -48,7 +48,8 @@ def gaps(scope: Scope) -> Frame:
             "unpriced turns",
             found["unpriced"],
             found["turn_count"],
-            f"Costs leave them out{f' ({listed(unpriced_models)})' if unpriced_models else ''}.",
+            f"Costs leave them out{f' ({listed(unpriced_models)})' if unpriced_models else ''}. "
+            "Add a missing price to prices.toml.",
         ),
         (
             "unfinalised turns",

@@ -97,9 +97,11 @@ def _extra_costs(scope: Scope, runs: Frame) -> Frame:
 
 def _resolved(scope: Scope) -> Frame:
     runs = scope.sql("""
-        with responses as (
+        with runs as (select *, coalesce(parent_run_id, session_id) as thread from agents where origin <> 'internal'),
+        responses as (
             select coalesce(run_id, session_id) as thread, run_id, turn_id, started_at, model, requested_model
             from archive.main.turns where kind = 'response' and model is not null
+              and thread in (select unnest([run_id, thread]) from runs)
         ),
         answers as (
             select run_id, list(model order by first_at, model) as models,
@@ -111,7 +113,7 @@ def _resolved(scope: Scope) -> Frame:
         select a.run_id, session_id, project, member, coalesce(agent_type, '(unknown)') as agent_type, a.started_at,
                is_built_in, client_version, declared_model, asked_model, parent.model as parent_model,
                models[1] as model, models, answers.requested_model, cost_usd, unpriced_turns
-        from (select *, coalesce(parent_run_id, session_id) as thread from agents where origin <> 'internal') a
+        from runs a
         asof left join responses parent on parent.thread = a.thread and parent.started_at <= a.started_at
         left join answers on answers.run_id = a.run_id
         order by a.started_at, a.run_id""")

@@ -65,14 +65,21 @@ def dearest_runs(scope: Scope, limit: int = 10) -> Frame:
 def dearest_sessions(scope: Scope, limit: int = 10) -> Frame:
     """The sessions that cost most in the period, and the share of that which their subagents took.
 
-    `session_tree` shows the runs of one.
+    `lost_runs` have no transcript, so the cost is too low and the share is NULL. `session_tree` shows the runs of one.
 
         usage.where(since="7d").dearest_sessions(5)
     """
     return scope.sql(f"""
-        select session_id, project, member, min(started_at) as first_turn_at, sum(cost_usd) as cost_usd,
-               sum(if(origin <> 'internal', cost_usd, 0)) / nullif(sum(cost_usd), 0) as subagent_share, {TURN_COUNTS}
-        from turns group by all order by sum(cost_usd) desc, session_id {_top(limit)}""")
+        with billed as (
+            select session_id, project, member, min(started_at) as first_turn_at, sum(cost_usd) as cost_usd,
+                   sum(if(origin <> 'internal', cost_usd, 0)) / nullif(sum(cost_usd), 0) as subagent_share,
+                   {TURN_COUNTS}
+            from turns group by all
+        ),
+        lost as (select session_id, count(*) as lost_runs from agents where not has_transcript group by all)
+        select billed.* replace (if(lost_runs is null, subagent_share, null) as subagent_share),
+               coalesce(lost_runs, 0) as lost_runs
+        from billed left join lost using (session_id) order by cost_usd desc, session_id {_top(limit)}""")
 
 
 def _top(limit: int) -> str:

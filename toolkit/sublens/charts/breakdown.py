@@ -4,17 +4,16 @@ import altair as alt
 import polars as pl
 
 from sublens.charts import theme
-from sublens.charts.groups import colors_with, group_columns, heading
+from sublens.charts.groups import PERIODS, colors_with, group_columns, heading, period_axis, periods
 from sublens.display import usd
 
 LEGEND_PAST_AMOUNTS = alt.Legend(title=None, offset=56)
-_STEPS = {"day": "1d", "week": "1w", "month": "1mo"}
-_MOST_ROWS, _MOST_COLORS, _MOST_MARKS, _MOST_DATES = 25, 8, 5000, 6
+_MOST_ROWS, _MOST_COLORS, _MOST_MARKS = 25, 8, 5000
 
 
 def dimensions(frame: pl.DataFrame, first_measure: str) -> list[str]:
     """The columns that the frame is grouped by, time first."""
-    return sorted(group_columns(frame, first_measure), key=lambda name: name not in _STEPS)
+    return sorted(group_columns(frame, first_measure), key=lambda name: name not in PERIODS)
 
 
 def _largest(frame: pl.DataFrame, column: str, count: int) -> pl.DataFrame:
@@ -33,7 +32,7 @@ def stacked_bars(
     """Sums `measure` for each value of `along` and `color`. A sum with nothing known in it is labelled unknown."""
     cells = frame.select(name=pl.col(along).cast(pl.String), part=pl.col(color or along).cast(pl.String), value=measure)
     cells = theme.drawable(cells, *cells.columns)
-    is_time = along in _STEPS
+    is_time = along in PERIODS
     if is_time:
         cells = cells.filter(pl.col("name").rank("dense", descending=True) <= _MOST_MARKS)
     else:
@@ -62,8 +61,8 @@ def stacked_bars(
     axis = alt.Axis(format=".0%" if as_shares else "$,~f", tickCount=5, title=f"Share of {unit}" if as_shares else unit)
     scale = alt.Scale(domain=[0, 1]) if as_shares else alt.Scale()
     if is_time:
-        bars = bars.encode(x=_calendar(cells["name"], along), y=alt.Y(field, axis=axis, scale=scale))
-        return bars.properties(width=min(theme.WIDTH, 80 * len(_periods(cells["name"], along)) + 80))
+        bars = bars.encode(x=period_axis(cells["name"], along), y=alt.Y(field, axis=axis, scale=scale))
+        return bars.properties(width=min(theme.WIDTH, 80 * len(periods(cells["name"], along)) + 80))
     rows = alt.Y("name:N", scale=alt.Scale(domain=_ranked(cells, "name")), title=None)
     bars = bars.encode(x=alt.X(field, axis=axis, scale=scale), y=rows)
     return bars if as_shares else alt.layer(bars, amounts(_summed(cells, "name"), rows))
@@ -93,19 +92,3 @@ def _summed(cells: pl.DataFrame, *keys: str) -> pl.DataFrame:
 def _ranked(cells: pl.DataFrame, column: str) -> list[str]:
     order = [pl.col(column) == "(other)", -pl.col("value").round_sig_figs(9), pl.col(column)]
     return _summed(cells, column).sort(order, nulls_last=True)[column].to_list()
-
-
-def _periods(days: pl.Series, period: str) -> list[str]:
-    """Every period from the first to the last, and then "(unknown)" if some turns have no time."""
-    dates = days.str.to_date("%Y-%m-%d", strict=False)
-    known = dates.drop_nulls().sort()
-    every = pl.date_range(known[0], known[-1], _STEPS[period], eager=True) if known.len() else known
-    return [*every.cast(pl.String), *days.filter(dates.is_null()).unique()]
-
-
-def _calendar(days: pl.Series, period: str) -> alt.X:
-    """Dates stay text, so that no viewer's time zone shifts them. Idle periods keep their place."""
-    every = _periods(days, period)
-    shown = every[:: -(-len(every) // _MOST_DATES)]
-    axis = alt.Axis(values=shown, labelAngle=0, ticks=True, title=heading(period).capitalize())
-    return alt.X("name:O", scale=alt.Scale(domain=every, paddingInner=0.15), axis=axis)

@@ -6,14 +6,24 @@ import altair as alt
 import polars as pl
 
 from sublens.charts import theme
-from sublens.charts.groups import PERIODS, colors_with, count_axis, group_columns, heading, labelled, largest, row_axis
+from sublens.charts.groups import (
+    PERIODS,
+    colors_with,
+    count_axis,
+    group_columns,
+    heading,
+    labelled,
+    largest,
+    period_axis,
+    periods,
+    row_axis,
+)
 from sublens.charts.theme import Chart
 
 _MOST_COLORS = 10
 _MOST_PERIODS = 400
 _FEW_PROMPTS = 10
 _PAIRS = {"built-in": theme.SKY, "custom": theme.BLUE, "foreground": theme.BLUE, "background": theme.ORANGE}
-_STEPS = {"day": "1d", "week": "1w", "month": "1mo"}
 
 
 def delegation_rate(frame: pl.DataFrame) -> Chart:
@@ -37,7 +47,7 @@ def delegation_rate(frame: pl.DataFrame) -> Chart:
         ]
     )
     if is_timed:
-        base = base.encode(x=_period_axis(shown, groups[0]), y=alt.Y("delegating_share:Q", **share))
+        base = base.encode(x=period_axis(shown["label"], groups[0]), y=alt.Y("delegating_share:Q", **share))
         counts = base.mark_text(dy=-8, fontSize=11)
     else:
         order = shown.sort("prompts", descending=True, maintain_order=True)["label"].to_list()
@@ -46,7 +56,7 @@ def delegation_rate(frame: pl.DataFrame) -> Chart:
     counts = counts.transform_calculate(
         counts="format(datum.delegating_prompts, ',') + ' of ' + format(datum.prompts, ',')"
     ).encode(text="counts:N")
-    has_room = not is_timed or len(_periods(shown, groups[0])) <= 9
+    has_room = not is_timed or len(periods(shown["label"], groups[0])) <= 9
     if (shown["prompts"] < _FEW_PROMPTS).any():
         note += f"A pale bar rests on fewer than {_FEW_PROMPTS} prompts."
     bars = base.mark_bar(opacity=alt.ExprRef(f"datum.prompts < {_FEW_PROMPTS} ? 0.35 : 1"))
@@ -84,7 +94,7 @@ def delegations(frame: pl.DataFrame) -> Chart:
         tooltip.append(alt.Tooltip("part:N", title=legend))
     bars = bars.encode(tooltip=[*tooltip, alt.Tooltip("delegations:Q", format=",")])
     if is_timed:
-        layers = [bars.encode(x=_period_axis(shown, groups[0]), y=alt.Y("delegations:Q", **amount))]
+        layers = [bars.encode(x=period_axis(shown["label"], groups[0]), y=alt.Y("delegations:Q", **amount))]
     else:
         rows = row_axis(sorted(shown["label"]) if groups[:1] == ["depth"] else _by_size(shown, "label"))
         room_for_totals = alt.Scale(domain=[0, max(shown["total"]) * 1.08], nice=False)
@@ -112,19 +122,3 @@ def _latest(frame: pl.DataFrame, period: str) -> tuple[pl.DataFrame, str]:
     is_recent = pl.col(period).rank("dense", descending=True) <= _MOST_PERIODS
     note = f"The latest {_MOST_PERIODS} are shown. " if frame[period].n_unique() > _MOST_PERIODS else ""
     return frame.filter(is_recent), note
-
-
-def _periods(frame: pl.DataFrame, period: str) -> list[str]:
-    """Every period from the first to the last, so that an idle one shows as a gap."""
-    days = frame["label"].str.to_date().to_list()
-    return [str(day) for day in pl.date_range(min(days), max(days), _STEPS[period], eager=True)] if days else []
-
-
-def _period_axis(frame: pl.DataFrame, period: str) -> alt.X:
-    periods = _periods(frame, period)
-    form = "%b %Y" if period == "month" or len(periods) > 52 * (7 if period == "day" else 1) else "%b %-d"
-    axis = alt.Axis(
-        labelAngle=0, values=periods[:: len(periods) // 10 + 1], labelExpr=f"utcFormat(toDate(datum.value), '{form}')"
-    )
-    scale = alt.Scale(domain=periods, paddingInner=0.25, paddingOuter=max(0.1, (4 - len(periods)) / 2))
-    return alt.X("label:O", title="Week starting" if period == "week" else None, axis=axis, scale=scale)

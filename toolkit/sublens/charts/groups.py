@@ -5,8 +5,9 @@ import polars as pl
 
 from sublens.charts import theme
 
-PERIODS = ("day", "week", "month")
+PERIODS = {"day": "1d", "week": "1w", "month": "1mo"}
 MOST_ROWS = 40
+_MOST_DATES = 6
 
 
 def group_columns(frame: pl.DataFrame, first_measure: str) -> list[str]:
@@ -33,6 +34,23 @@ def largest(frame: pl.DataFrame, column: str, measure: str, most: int = MOST_ROW
 
 def row_axis(order: list[str]) -> alt.Y:
     return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(dict.fromkeys(order))))
+
+
+def periods(days: pl.Series, period: str) -> list[str]:
+    """Every period from the first to the last, and then "(unknown)" if some rows have no time."""
+    dates = days.str.to_date("%Y-%m-%d", strict=False)
+    known = dates.drop_nulls().sort()
+    every = pl.date_range(known[0], known[-1], PERIODS[period], eager=True) if known.len() else known
+    return [*every.cast(pl.String), *days.filter(dates.is_null()).unique()]
+
+
+def period_axis(days: pl.Series, period: str) -> alt.X:
+    """Dates stay text, so that no viewer's time zone shifts them. Idle periods keep their place."""
+    every = periods(days, period)
+    shown = every[:: -(-len(every) // _MOST_DATES)]
+    axis = alt.Axis(values=shown, labelAngle=0, ticks=True, title=heading(period).capitalize())
+    scale = alt.Scale(domain=every, paddingInner=0.2, paddingOuter=0.1 if len(every) > 3 else 1)
+    return alt.X(f"{days.name}:O", scale=scale, axis=axis)
 
 
 def colors_with(names: pl.Series, own: dict[str, str]) -> alt.Scale:

@@ -37,7 +37,7 @@ def durations(frame: pl.DataFrame) -> Chart:
             "p10_seconds:Q",
             title="Duration (log scale)",
             axis=ticks,
-            scale=alt.Scale(type="symlog", zero=False, nice=False, padding=12),
+            scale=alt.Scale(type="symlog", domain=[min(shown["p10_seconds"]) / 2, max(shown["p90_seconds"]) * 2 + 1]),
         ),
         x2="p90_seconds:Q",
     )

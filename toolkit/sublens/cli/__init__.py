@@ -10,7 +10,7 @@ import click
 from sublens.errors import SublensError
 from sublens.text import printable
 
-_COMMANDS = ("lab", "load", "report", "cost", "descriptions", "check", "trial", "sql", "export", "forget")
+_COMMANDS = ("lab", "load", "report", "cost", "runs", "descriptions", "check", "trial", "sql", "export", "forget")
 
 
 class _Commands(click.Group):

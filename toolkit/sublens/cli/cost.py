@@ -1,5 +1,5 @@
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -7,6 +7,9 @@ from sublens.cli.options import database_options, filter_options, format_option,
 from sublens.cli.output import print_frame
 from sublens.display import usd
 from sublens.text import printable
+
+if TYPE_CHECKING:
+    from sublens.analysis.scope import Scope
 
 
 @click.command()
@@ -20,23 +23,37 @@ from sublens.text import printable
     "token_class, speed, effort, kind, session_id, prompt_id or run_id; or total for one row. "
     "Can be repeated or comma-separated.",
 )
+@click.option("--change", is_flag=True, help="Split the change since the period before into its causes.")
 @database_options
 @no_load_option
 @filter_options
 @format_option
-def cost(by: tuple[str, ...], format_: str, **options: Any) -> None:
+def cost(by: tuple[str, ...], change: bool, format_: str, **options: Any) -> None:
     """Show what the work cost, in US dollars at list prices for API use.
 
     \b
-    Example:
+    Examples:
       sublens cost --by week,model --since 30d
+      sublens cost --change --since 2026-12-01 --until 2026-12-31
     """
-    scope = scope_of(**options)
+    names = [name for name in re.findall(r"[^,，、\s]+", " ".join(by).lower().replace("-", "_")) if name != "total"]
+    for note in (_print_change if change else _print_costs)(scope_of(**options), names, format_):
+        click.echo(printable(note), err=format_ != "table")
 
+
+def _print_change(scope: "Scope", names: list[str], format_: str) -> list[str]:
+    from sublens.analysis.cost_answers import cost_change_answer
+    from sublens.analysis.cost_change import cost_change
+
+    changes = cost_change(scope, names)
+    print_frame(changes.select(*names, "^.*_usd$", "cause") if format_ == "table" else changes, format_)
+    return ["", *cost_change_answer(scope).splitlines()]
+
+
+def _print_costs(scope: "Scope", names: list[str], format_: str) -> list[str]:
     from sublens.analysis import cost as analysis
     from sublens.prices import own_price_file
 
-    names = [name for name in re.findall(r"[^,，、\s]+", " ".join(by).lower().replace("-", "_")) if name != "total"]
     costs = analysis.cost(scope, names)
     notes = analysis.cost_notes(scope)
     if costs["unpriced_turns"].sum():
@@ -50,5 +67,4 @@ def cost(by: tuple[str, ...], format_: str, **options: Any) -> None:
         idle = [name for name in ("unpriced_turns", "unfinalised_turns") if not costs[name].sum()]
         costs = costs.drop("is_lower_bound", *idle)
     print_frame(costs, format_)
-    for note in notes:
-        click.echo(printable(note), err=format_ != "table")
+    return notes

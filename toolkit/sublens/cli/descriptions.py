@@ -24,12 +24,16 @@ _LEGEND = (
 def descriptions(by: tuple[str, ...], format_: str, **options: Any) -> None:
     """Show which agent descriptions make Claude delegate by itself, and whether rewrites worked.
 
+    For a single agent, it also says what the description seems to miss.
+
     \b
-    Example:
+    Examples:
       sublens descriptions --since 30d
+      sublens descriptions --agent-type code-reviewer
     """
     scope = scope_of(**options)
 
+    from sublens.analysis.description_answers import tune_answer
     from sublens.analysis.rewrite_answers import rewrite_heading, rewrite_sentence
     from sublens.analysis.rewrites import rewrites
     from sublens.analysis.scorecard import offer_notes, scorecard
@@ -40,6 +44,9 @@ def descriptions(by: tuple[str, ...], format_: str, **options: Any) -> None:
         print_frame(card, format_)
     elif card.is_empty():
         notes.insert(0, "No agent was on offer or called in this selection.")
+    elif len(scope.agent_type) == 1:
+        print_frame(_for_terminal(card, by))
+        notes = ["", *_LEGEND, "", *tune_answer(scope, scope.agent_type[0]).splitlines()]
     else:
         print_frame(_for_terminal(card, by))
         notes = ["", *_LEGEND, *notes]

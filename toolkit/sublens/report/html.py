@@ -62,7 +62,7 @@ def _figure(chart_name: str, frame: pl.DataFrame) -> _Figure:
     chart.title, chart.width, chart.padding = alt.Undefined, _CHART_WIDTH, 4
     chart.autosize = {"type": "fit-x", "contains": "padding"}
     chart.config = {
-        "legend": {"orient": "bottom", "columns": 3, "labelLimit": 100, "labelFontSize": 11},
+        "legend": {"orient": "bottom", "columns": 2, "labelLimit": 120, "labelFontSize": 11},
         "axisY": {"labelLimit": 130},
         "axisX": {"labelOverlap": "parity", "labelSeparation": 8},
     }

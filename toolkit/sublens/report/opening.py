@@ -10,6 +10,7 @@ from sublens.report.findings import Finding
 from sublens.report.wording import day, days, name, number, percent
 from sublens.text import counted
 
+_COST_GAPS = ["runs without a transcript", "unpriced turns", "unfinalised turns"]
 _LABELS: dict[str, tuple[str, Callable[[float | None], str]]] = {
     "cost_usd": ("Cost", usd),
     "subagent_cost_usd": ("Cost of subagents", usd),
@@ -89,6 +90,8 @@ def basis(contents: Contents) -> str:
     """Says what the changes and trends rest on."""
     earlier, weeks = days(*contents.period.previous), contents.tables["trend"]["week"]
     trend = f"Trends show the weeks from {day(weeks[0])} to the period's end, as far as there is data."
+    if contents.tables["gaps"]["gap"].is_in(_COST_GAPS).any():
+        trend += " Costs are lower bounds; see the gaps in the data."
     if not contents.comparison:
         return f"There is no comparison, as no data covers both this period and {earlier} in full. {trend}"
     if _is_subset(contents):

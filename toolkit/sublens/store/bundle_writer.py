@@ -17,6 +17,7 @@ from sublens.store.selection import IN_RUN, TOUCHED, WHOLE, Selection, choose
 
 def write_bundle(db: Path, path: Path, selection: Selection, member: str | None, with_text: bool) -> Manifest:
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with reading(db) as connection, TemporaryDirectory(dir=path.parent, prefix=".sublens-") as folder:
             rows = {}
             # Written aside and moved, so that a shared folder never shows half a bundle.

@@ -77,7 +77,11 @@ class TrialPlan(Page):
         ]
         if reused := len(design.question_ids) - count:
             lines.append(f"Answers to {counted(reused, 'run')} are stored and cost nothing. --fresh repeats them.")
-        if sum(prompt.should_trigger for prompt in design.prompts) < _ENOUGH_PROMPTS:
+        if not (wanted := sum(prompt.should_trigger for prompt in design.prompts)):
+            lines.append(
+                "No prompt should trigger, so this cannot show that it is chosen more. Add your own: --prompts."
+            )
+        elif wanted < _ENOUGH_PROMPTS:
             lines.append("Few prompts should trigger, so only a large gain will show. Add your own: --prompts.")
         if not design.subject.file:
             lines.append("The current text is the archive's. To run this, the agent needs a file on this machine.")
