@@ -87,6 +87,15 @@ def test_a_migration_that_fails_undoes_those_before_it(two_formats_on, tmp_path,
     assert db.read_bytes() == content
 
 
+def test_rows_merge_after_a_migration_has_added_a_column(two_formats_on, claude, tmp_path, monkeypatch):
+    """An added column stands last in its table, wherever its row class has it."""
+    moved = "alter table _facts.sessions drop entrypoint; alter table _facts.sessions add entrypoint text"
+    monkeypatch.setitem(migrations.MIGRATIONS, FORMAT_VERSION + 1, moved)
+    small_session(claude, session_id="later")
+    usage = sublens.load(claude, db=stored_database(FORMAT_VERSION, tmp_path))
+    assert usage.sql("select entrypoint, project from sessions where session_id = 'later'").row(0) == ("cli", "shop")
+
+
 def test_an_older_bundle_passes_through_its_migration(monkeypatch):
     def double_output(table, query):
         return f"select * replace (output_tokens * 2 as output_tokens) from ({query})" if table == "turns" else query

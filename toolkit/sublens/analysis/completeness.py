@@ -24,7 +24,8 @@ def gaps(scope: Scope) -> Frame:
         ran as (select count(*) as run_count, count(*) filter (not has_transcript) as unrecorded from agents),
         asked as (
             select count(*) as prompt_count, count(*) filter (prompt_id not in (
-                select prompt_id from _derived.prompt_rosters semi join _derived.rosters using (roster_id))) as unoffered
+                select prompt_id from _derived.prompt_rosters semi join _derived.rosters using (roster_id)
+            )) as unoffered
             from prompts where not is_local
         )
         select *, (select count(*) from load_problems) as problems,

@@ -77,9 +77,7 @@ def run_tool_calls(scope: Scope, run_id: str | None = None, *, session: str | No
     else:
         found = scope.sql("select run_id from archive.main.agents where starts_with(run_id, $start)", start=run_id)
         if found.height != 1:
-            raise SublensError(
-                f"{counted(found.height, 'run')} match {run_id!r}. `sublens runs` and session_tree() list ids."
-            )
+            raise SublensError(f"{counted(found.height, 'run')} match {run_id!r}. `sublens runs` lists ids.")
     return scope.sql(
         """select run_id, agent_type, called_at, tool, duration_ms, is_error from archive.main.tool_calls
            where run_id = $run order by called_at, tool_use_id""",

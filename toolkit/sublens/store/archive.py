@@ -59,7 +59,7 @@ class Archive:
                 self.connection.execute(f"""
                     create or replace temp table merged as {merged_rows(name, copies)};
                     delete from {copies};
-                    insert into _facts.{name} from merged""")
+                    insert into _facts.{name} by name from merged""")
 
     def settle(self) -> None:
         """Makes the public tables show what was added."""

@@ -188,8 +188,9 @@ def merged_rows(name: str, copies: str) -> str:
             f"{aggregate} filter (is_newest)" if is_ranked else f"coalesce({aggregate} filter (is_newest), {aggregate})"
         )
 
+    values = ", ".join(f'{value(column)} as "{column}"' for column in columns)
     return f"""
-        select {", ".join([fact.key, *map(value, columns)])}, max(parser_version)
+        select {fact.key}, {values}, max(parser_version) as parser_version
         from (select *, row_number() over (partition by {fact.key} order by {order}) as place,
                      parser_version is not distinct from {newest} as is_newest
               from {copies})

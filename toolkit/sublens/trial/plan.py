@@ -78,9 +78,7 @@ class TrialPlan(Page):
         if reused := len(design.question_ids) - count:
             lines.append(f"Answers to {counted(reused, 'run')} are stored and cost nothing. --fresh repeats them.")
         if not (wanted := sum(prompt.should_trigger for prompt in design.prompts)):
-            lines.append(
-                "No prompt should trigger, so this cannot show that it is chosen more. Add your own: --prompts."
-            )
+            lines.append("No prompt should trigger, so only false triggers can show. Add your own: --prompts.")
         elif wanted < _ENOUGH_PROMPTS:
             lines.append("Few prompts should trigger, so only a large gain will show. Add your own: --prompts.")
         if not design.subject.file:
