@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test lint notebooks docs benchmark
+.PHONY: lab test test-slow lint notebooks docs benchmark
 
 lab: .venv/installed
 	$(BIN)/sublens lab $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto $(ARGS)
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n auto -m slow $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

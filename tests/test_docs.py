@@ -43,6 +43,7 @@ def reader(claude, tmp_path, monkeypatch):
     Path("new.txt").write_text("Reviews every change before it is merged.", encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="the fake client is a script with a #! line")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem)
 def test_the_examples_run(page, reader, cli):

@@ -55,6 +55,7 @@ def test_a_stored_notebook_can_be_read_in_the_repository(path):
     assert path.stat().st_size < 500_000
 
 
+@pytest.mark.slow
 def test_a_notebook_loads_with_spawned_workers(tmp_path, sample):
     cell = (
         "import sublens\n"

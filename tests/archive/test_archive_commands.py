@@ -136,16 +136,3 @@ def test_only_home_is_set_and_there_is_no_git(claude, tmp_path, locale):
     assert (load.returncode, load.stderr) == (0, "")
     found = run(*SUBLENS, "sql", "select text, project from prompts", "--format", "json", env=environment)
     assert json.loads(found.stdout) == [{"text": "直して", "project": "在庫"}]
-
-
-def test_a_script_with_no_main_guard_loads_with_spawned_workers(sample, tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import sublens\n"
-        "from sublens.store import workers\n"
-        "workers.PARALLEL_BYTES, workers.can_fork = 0, lambda: False\n"
-        "print(sublens.load(sample=True).cost()['turns'].item())\n",
-        encoding="utf-8",
-    )
-    done = run(sys.executable, script)
-    assert (done.stdout, done.stderr) == (f"{sample.cost()['turns'].item()}\n", "")

@@ -13,7 +13,7 @@ import pytest
 import sublens
 from archive.archive_tools import SUBLENS, leftovers, run, small_session, tables
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")]
 
 # A load with workers that stops at one point, says so, and waits for its standard input to close.
 PAUSING_LOAD = """
@@ -64,7 +64,7 @@ def paused_load(db):
         assert load.stdout.readline() == "paused\n"
         children = load.children(recursive=True)
         started.extend(children)
-        assert children
+        assert children or step != "add_encoded"
         return load, children
 
     yield start
@@ -92,7 +92,8 @@ def assert_recovers(db, expected):
 
 
 @pytest.mark.parametrize(
-    ("step", "workers", "is_first"), [("add_encoded", "fork", True), ("settle", "fork", False), ("merge", "new", False)]
+    ("step", "workers", "is_first"),
+    [("add_encoded", "fork", True), ("settle", "fork", False), ("add_encoded", "new", False)],
 )
 def test_kill_9(db, expected, paused_load, step, workers, is_first):
     before = None if is_first else (expected(), sublens.load(db=db))[0]

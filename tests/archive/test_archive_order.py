@@ -13,7 +13,7 @@ from loading.scenarios import write_scenarios
 BATCHES = 4
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))])
 def test_any_order_and_any_cuts_give_the_tables_of_one_load(claude, tmp_path, db, seed, request):
     for module in (test_loading_layouts, test_loading_outcomes, test_loading_prompts, test_loading_triggers):
         write_scenarios(module, claude, tmp_path)

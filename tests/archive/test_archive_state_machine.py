@@ -156,6 +156,7 @@ class Files(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("is_resumed", [False, True])
+@pytest.mark.slow
 def test_the_archive_matches_a_model_of_everything_ever_seen(is_resumed, request, monkeypatch):
     if is_resumed:
         request.getfixturevalue("in_small_pieces")

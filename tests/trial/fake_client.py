@@ -26,7 +26,7 @@ with open(os.environ["FAKE_LOG"], "a+", encoding="utf-8") as log:
     log.seek(0)
     sent_count = len(log.readlines())
 
-first_word, *_, last_word = prompt.split()
+first_word, last_word = prompt.split()[0], prompt.split()[-1]
 if last_word == "crash":
     sys.exit("Out of memory")
 if last_word == "hang":

@@ -143,6 +143,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
             "subagent_calls",
             "^scripted_.*$",
             "inferred_offers",
+            "told_in",
         ),
         *("is_built_in", "is_current", "first_seen_at", "last_seen_at", "description_id", "description"),
     ).sort(

@@ -60,7 +60,8 @@ _FAMILY_SHADES: dict[str, tuple[str, ...]] = {
     "fable": ("#cc79a7", "#882255", "#e8b9d3", "#aa4499"),
     "mythos": ("#332288", "#8877dd", "#bbb0f0", "#5544aa"),
 }
-_FONT = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Hiragino Sans', 'Noto Sans CJK JP', 'Yu Gothic', sans-serif"
+# The first ships with vl-convert, which measures text three times as fast with it. Arial has the same widths.
+_FONT = "'Liberation Sans', Arial, 'Hiragino Sans', 'Noto Sans CJK JP', 'Yu Gothic', sans-serif"
 
 
 def colors(names: Iterable[str]) -> alt.Scale:

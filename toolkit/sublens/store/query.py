@@ -29,6 +29,8 @@ def query_frame(
             relation = connection.sql(query, params=dict(parameters) or None)
             return pl.DataFrame() if relation is None else _frame(relation)
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
+            if isinstance(error, duckdb.IOException) and str(db) in str(error):
+                raise
             hints = [line for line in str(error).splitlines() if line.startswith(("Did you mean", "Candidate bind"))]
             raise SublensError(" ".join([first_line(error), *hints])) from None
 

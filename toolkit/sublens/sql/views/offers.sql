@@ -5,7 +5,7 @@ with marks as (
            arg_min_null(told_by, (tool_use_id is null, called_at, tool_use_id)) as told_by,
            arg_min_null(told_in, (tool_use_id is null, called_at, tool_use_id)) as told_in
     from (select prompt_id, listed_type as agent_type, tool_use_id, called_at, told_in,
-                 if("trigger" in ('requested', 'auto'), null, "trigger") as told_by
+                 case when "trigger" not in ('requested', 'auto') then "trigger" end as told_by
           from _derived.delegations where caller_run_id is null
           union all by name
           select prompt_id, agent_type, told_by, told_in from _derived.told where tool_use_id is null)
