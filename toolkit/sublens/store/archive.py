@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sublens.settings import Settings, read_settings
-from sublens.store.connection import Connection, format_version, reading, scratch_folder, writing
+from sublens.store.connection import Connection, exists, format_version, in_parallel, reading, scratch_folder, writing
 from sublens.store.derive import code_digest, derive, settings_digest
 from sublens.store.facts import FACTS, merged_rows, not_forgotten
 from sublens.store.migrations import create_archive, migrate
@@ -17,10 +17,11 @@ _PIECE_BYTES = 6 * 1024 * 1024
 
 
 class Archive:
-    def __init__(self, connection: Connection, scratch: Path, settings: Settings) -> None:
+    def __init__(self, connection: Connection, scratch: Path, settings: Settings, *, is_new: bool = False) -> None:
         self.connection = connection
         self.scratch = scratch
         self.settings = settings
+        self._is_new = is_new
         self._waiting: set[str] = set()
         self._unmerged: set[str] = set()
         self._is_derived = False
@@ -37,29 +38,18 @@ class Archive:
         self._waiting.add(name)
         self._is_derived = False
         if size > _PIECE_BYTES and not (self._has_forgotten and FACTS[name].needed_if):
-            self._insert_waiting(name)
+            self._insert_waiting(self.connection, name)
 
     def add_query(self, name: str, query: str) -> None:
-        """Forgotten rows are left out here, since a row that is written and then deleted stays in the file."""
-        condition = not_forgotten(name) if self._has_forgotten else "true"
-        self.connection.execute(f"insert into _facts.{name} by name from ({query}) where {condition}")
-        self._unmerged.add(name)
-        self._is_derived = False
+        self._insert(self.connection, name, query)
 
     def merge(self) -> None:
-        for name in FACTS:
-            if name in self._waiting:
-                self._insert_waiting(name)
-        while self._unmerged:
-            name = self._unmerged.pop()
-            key = FACTS[name].key
-            repeated = f"select {key} from _facts.{name} group by all having count(*) > 1"
-            if self.connection.execute(f"create or replace temp table repeated as {repeated}").fetchall() != [(0,)]:
-                copies = f"_facts.{name} where {key} in (from repeated)"
-                self.connection.execute(f"""
-                    create or replace temp table merged as {merged_rows(name, copies)};
-                    delete from {copies};
-                    insert into _facts.{name} by name from merged""")
+        names = [name for name in FACTS if name in self._waiting | self._unmerged]
+        if self._is_new and len(names) > 1:
+            in_parallel(self.connection, self._merge_table, names)
+        else:
+            for name in names:
+                self._merge_table(self.connection, name)
 
     def settle(self) -> None:
         """Makes the public tables show what was added."""
@@ -68,11 +58,32 @@ class Archive:
             derive(self.connection, self.settings, self.scratch)
             self._is_derived = True
 
-    def _insert_waiting(self, name: str) -> None:
+    def _insert(self, connection: Connection, name: str, query: str) -> None:
+        """Forgotten rows are left out here, since a row that is written and then deleted stays in the file."""
+        condition = not_forgotten(name) if self._has_forgotten else "true"
+        connection.execute(f"insert into _facts.{name} by name from ({query}) where {condition}")
+        self._unmerged.add(name)
+        self._is_derived = False
+
+    def _insert_waiting(self, connection: Connection, name: str) -> None:
         path = self.scratch / f"{name}.json"
-        self.add_query(name, f"select *, {PARSER_VERSION} as parser_version from {read_rows(path, FACTS[name].row)}")
+        rows = read_rows(path, FACTS[name].row)
+        self._insert(connection, name, f"select *, {PARSER_VERSION} as parser_version from {rows}")
         path.unlink()
         self._waiting.remove(name)
+
+    def _merge_table(self, connection: Connection, name: str) -> None:
+        if name in self._waiting:
+            self._insert_waiting(connection, name)
+        key = FACTS[name].key
+        repeated = f"select {key} from _facts.{name} group by all having count(*) > 1"
+        if connection.execute(f"create or replace temp table repeated as {repeated}").fetchall() != [(0,)]:
+            copies = f"_facts.{name} where {key} in (from repeated)"
+            connection.execute(f"""
+                create or replace temp table merged as {merged_rows(name, copies)};
+                delete from {copies};
+                insert into _facts.{name} by name from merged""")
+        self._unmerged.remove(name)
 
 
 @contextmanager
@@ -80,11 +91,11 @@ def updating(db: Path) -> Iterator[Archive]:
     """Creates or upgrades the archive as needed. All that happens inside is committed together or not at all."""
     settings = read_settings()
     with writing(db) as connection:
-        if connection.execute("from duckdb_schemas() where schema_name = '_facts'").fetchall():
-            migrate(connection, format_version(connection, db))
-        else:
+        if is_new := not exists(db):
             create_archive(connection)
-        archive = Archive(connection, scratch_folder(db), settings)
+        else:
+            migrate(connection, format_version(connection, db))
+        archive = Archive(connection, scratch_folder(db), settings, is_new=is_new)
         yield archive
         archive.settle()
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -22,6 +22,7 @@ FORMAT_VERSION = 1
 LOCK_WAIT_SECONDS = 5.0
 # Another sublens will finish by itself, so it is worth waiting for.
 LOAD_WAIT_SECONDS = 1800.0
+_MAX_THREADS = 4
 # Older DuckDB clients open the file only if it is written in their format.
 # With small row groups, an update rewrites less.
 _STORAGE = "storage_version 'v1.4.0', row_group_size 32768"
@@ -30,13 +31,9 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
 }
-_FOR_WRITING = {
-    # A commit then goes straight into the file, and is not written to the log first.
-    "checkpoint_threshold": "1KB",
-    "preserve_insertion_order": "false",
-    "allocator_flush_threshold": "16MB",
-    "allocator_bulk_deallocation_flush_threshold": "32MB",
-}
+_FOR_WRITING = {"preserve_insertion_order": "false", "allocator_bulk_deallocation_flush_threshold": "32MB"}
+# Past this, joins and sorts go to the scratch folder.
+_SESSION = "set timezone = 'UTC'; set operator_memory_limit = '256MB'"
 # File locks do not keep the threads of one process apart.
 _in_use = threading.RLock()
 
@@ -88,10 +85,11 @@ def writing(db: Path, *, replace: bool = False) -> Iterator[Connection]:
             ) as connection:
                 if replace:
                     _attach(connection, db, _STORAGE, "previous")
-                _attach(connection, target, _STORAGE)
+                _attach(connection, target, _STORAGE + ", recovery_mode no_wal_writes" * is_new)
                 if not is_new:
                     format_version(connection, db)
-                connection.execute("set timezone = 'UTC'; set operator_memory_limit = '256MB'; begin")
+                # Neither writes a log: a new file is written at the end, and an update straight at its commit.
+                connection.execute(f"set checkpoint_threshold = '{'1TB' if is_new else '1KB'}'; {_SESSION}; begin")
                 yield connection
                 connection.execute("commit; checkpoint archive")
             if is_new:
@@ -99,6 +97,22 @@ def writing(db: Path, *, replace: bool = False) -> Iterator[Connection]:
                 target.replace(db)
     except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         raise SublensError(f"Cannot write {db}, which is left whole: {first_line(error)}") from None
+
+
+def in_parallel(connection: Connection, work: Callable[[Connection, str], None], names: list[str]) -> None:
+    """DuckDB plans on one core, so short statements gain from threads. This commits: it is only for a new file."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def run(name: str) -> None:
+        with connection.cursor() as own:
+            own.execute(f"use archive; {_SESSION}; begin")
+            work(own, name)
+            own.execute("commit")
+
+    connection.execute("commit")
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        list(pool.map(run, names))
+    connection.execute("begin")
 
 
 def format_version(connection: Connection, db: Path) -> int:

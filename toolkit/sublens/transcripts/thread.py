@@ -78,8 +78,10 @@ def text_of(raw: msgspec.Raw) -> str:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, list):
         return "\n".join(filter(None, map(_text, value)))
     if isinstance(value, dict):
         return _text(value.get("text") or value.get("content") or value.get("file"))
-    return value if isinstance(value, str) else ""
+    return ""
