@@ -36,10 +36,11 @@ def tables_page(usage: sublens.Usage) -> str:
 
 def commands_page() -> str:
     lines = ["# Commands", "", _NOTICE.format("commands in toolkit/sublens/cli"), _COMMANDS_OPENING]
-    parent = click.Context(commands, info_name="sublens", terminal_width=100, **commands.context_settings)
+    parent = click.Context(commands, info_name="sublens", terminal_width=100)
     for name in commands.list_commands(parent):
         command = commands.get_command(parent, name)
-        lines += [f"## {name}", "", "```text", click.Context(command, parent, name).get_help(), "```", ""]
+        text = click.Context(command, parent, name, help_option_names=[]).get_help()
+        lines += [f"## {name}", "", "```text", text, "```", ""]
     return "\n".join(lines)
 
 

@@ -121,6 +121,31 @@ def test_ctrl_c(db, expected, paused_load):
     assert_recovers(db, after)
 
 
+DYING_IN_MID_RESULT = """
+import multiprocessing.connection, os
+from sublens.cli import main
+from sublens.store import workers
+
+def parse_and_die(jobs, keeps_text):
+    def send_half(connection, content):
+        os.write(connection.fileno(), len(content).to_bytes(4) + bytes(content[:10]))
+        os.kill(os.getpid(), 9)
+    multiprocessing.connection.Connection._send_bytes = send_half
+
+workers.PARALLEL_BYTES, workers.BATCH_BYTES, workers.parse_batch = 0, 1, parse_and_die
+workers.can_fork = lambda: {}
+main()
+"""
+
+
+@pytest.mark.parametrize("can_fork", [True, False])
+def test_a_worker_that_dies_while_it_sends_a_result(db, expected, can_fork):
+    after = expected()
+    load = run(sys.executable, "-c", DYING_IN_MID_RESULT.format(can_fork), "load", "--db", db)
+    assert (load.returncode, "A worker process died" in load.stderr) == (1, True), load.stderr
+    assert_recovers(db, after)
+
+
 def test_a_dead_worker(db, expected, paused_load):
     after = expected()
     load, children = paused_load("add_encoded")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from multiprocessing import get_context
+from typing import Any
 
 from sublens.errors import SublensError
 from sublens.transcripts.batch import Parsed, parse_batch
@@ -23,6 +24,7 @@ _FILE_BYTES = 64 * 1024
 _MAX_WORKERS = 8
 # Results wait in memory for the database, so only this many are asked for ahead.
 _BATCHES_AHEAD = 16
+_CHECK_SECONDS = 1.0
 
 
 @contextmanager
@@ -42,7 +44,10 @@ def parsing(jobs: list[Job], keeps_text: bool, scheduler: str | None) -> Iterato
 
         def results() -> Iterator[Parsed]:
             while running:
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                done = wait(running, _CHECK_SECONDS, FIRST_COMPLETED).done
+                if not (done or scheduler):
+                    _break_if_a_worker_died(executor)
+                for future in done:
                     running.remove(future)
                     parsed = future.result()
                     waiting.extendleft([job] for job in parsed.unfinished)
@@ -100,6 +105,15 @@ def _local_pool(batch_count: int) -> Executor:
 
     pool: Executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
     return pool
+
+
+def _break_if_a_worker_died(pool: Any) -> None:
+    """If a worker is killed while it sends a result, the pool waits for the rest until the pipe is closed."""
+    workers = list((pool._processes or {}).values())
+    if any(worker.exitcode for worker in workers):
+        for worker in workers:
+            worker.terminate()
+        pool._result_queue._writer.close()
 
 
 def _follow_parent(parent: int) -> None:
