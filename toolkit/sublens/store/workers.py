@@ -42,11 +42,18 @@ def parsing(jobs: list[Job], keeps_text: bool, scheduler: str | None) -> Iterato
             while waiting and len(running) < _BATCHES_AHEAD:
                 running.add(executor.submit(parse_batch, waiting.popleft(), keeps_text))
 
+        def stop() -> None:
+            if scheduler:
+                for future in running:
+                    future.cancel()
+            else:
+                _end_workers(executor)
+
         def results() -> Iterator[Parsed]:
             while running:
                 done = wait(running, _CHECK_SECONDS, FIRST_COMPLETED).done
-                if not (done or scheduler):
-                    _break_if_a_worker_died(executor)
+                if not (done or scheduler) and _has_dead_worker(executor):
+                    _end_workers(executor)
                 for future in done:
                     running.remove(future)
                     parsed = future.result()
@@ -54,7 +61,7 @@ def parsing(jobs: list[Job], keeps_text: bool, scheduler: str | None) -> Iterato
                     submit()
                     yield parsed
             # The workers' memory is free before the database needs its own.
-            executor.shutdown(wait=False)
+            stop()
 
         try:
             submit()
@@ -62,8 +69,7 @@ def parsing(jobs: list[Job], keeps_text: bool, scheduler: str | None) -> Iterato
         except BrokenExecutor:
             raise SublensError("A worker process died, so nothing was loaded. Run the load again.") from None
         finally:
-            for future in running:
-                future.cancel()
+            stop()
 
 
 def _work(job: Job) -> int:
@@ -107,13 +113,16 @@ def _local_pool(batch_count: int) -> Executor:
     return pool
 
 
-def _break_if_a_worker_died(pool: Any) -> None:
-    """If a worker is killed while it sends a result, the pool waits for the rest until the pipe is closed."""
-    workers = list((pool._processes or {}).values())
-    if any(worker.exitcode for worker in workers):
-        for worker in workers:
-            worker.terminate()
-        pool._result_queue._writer.close()
+def _has_dead_worker(pool: Any) -> bool:
+    return any(worker.exitcode for worker in list(pool._processes.values()))
+
+
+def _end_workers(pool: Any) -> None:
+    """A killed worker can leave a lock held or half a result in a pipe, and a polite shutdown then waits for ever."""
+    for worker in list(pool._processes.values()):
+        worker.terminate()
+    pool._result_queue._writer.close()
+    pool._call_queue._reader.close()
 
 
 def _follow_parent(parent: int) -> None:
