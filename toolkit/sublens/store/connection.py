@@ -30,8 +30,10 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    # What one large query frees goes back to the system before the next one starts.
+    "allocator_bulk_deallocation_flush_threshold": "32MB",
 }
-_FOR_WRITING = {"preserve_insertion_order": "false", "allocator_bulk_deallocation_flush_threshold": "32MB"}
+_FOR_WRITING = {"preserve_insertion_order": "false"}
 # Past this, joins and sorts go to the scratch folder.
 _SESSION = "set timezone = 'UTC'; set operator_memory_limit = '256MB'"
 # File locks do not keep the threads of one process apart.
