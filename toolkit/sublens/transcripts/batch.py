@@ -2,13 +2,14 @@
 
 import contextlib
 from collections.abc import Iterable
+from mmap import mmap
 from typing import BinaryIO, NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
 from sublens.transcripts.keys import key
-from sublens.transcripts.lines import LineReader
+from sublens.transcripts.lines import LineReader, line_buffer
 from sublens.transcripts.location import UNREAD, Job, Location, displayed, locate, meta_path
 from sublens.transcripts.meta import read_meta
 from sublens.transcripts.parser import FileState, Parser
@@ -38,8 +39,9 @@ class Parsed(NamedTuple):
 def parse_batch(jobs: list[Job], keeps_text: bool) -> Parsed:
     rows, reread, unfinished, bytes_read = Rows(), [], [], 0
     tables: dict[str, bytearray] = {}
+    buffer = line_buffer()
     for job in jobs:
-        start, cursor = _parse_file(job, rows)
+        start, cursor = _parse_file(job, rows, buffer)
         bytes_read += (cursor.offset or job.size) - start
         if start == 0:
             reread.append(cursor.file_id)
@@ -69,7 +71,7 @@ def _problem(path: str, line: int | None, problem: str) -> Problem:
     return Problem(key(f"{path} {line} {problem}"), key(path), displayed(path), line, problem)
 
 
-def _parse_file(job: Job, rows: Rows) -> tuple[int, Cursor]:
+def _parse_file(job: Job, rows: Rows, buffer: mmap) -> tuple[int, Cursor]:
     """Where reading began, and where it stands now."""
 
     def report(line: int | None, problem: str) -> None:
@@ -84,7 +86,7 @@ def _parse_file(job: Job, rows: Rows) -> tuple[int, Cursor]:
             if known and known.state and known.offset and known.fingerprint == _fingerprint(file, known.offset):
                 start, state = known.offset, msgspec.json.decode(known.state, type=FileState)
             reader, parser = LineReader(file, start, report), Parser(location, state, rows, report)
-            for records in reader.blocks():
+            for records in reader.blocks(buffer):
                 parser.read(records)
                 if reader.offset - start >= JOB_BYTES:
                     cursor.signature = UNREAD

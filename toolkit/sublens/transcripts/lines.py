@@ -1,7 +1,8 @@
 """Streams the records of a JSONL file in bounded memory."""
 
 from collections.abc import Callable, Iterator
-from typing import BinaryIO
+from io import FileIO
+from mmap import ACCESS_COPY, mmap
 
 import msgspec
 
@@ -16,41 +17,46 @@ _FAILURES = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _decoder = msgspec.json.Decoder(Record)
 
 
+def line_buffer() -> mmap:
+    """Room for the longest line, of which only the pages in use take memory. Reusing it saves page faults."""
+    return mmap(-1, MAX_LINE_BYTES + BLOCK_BYTES, access=ACCESS_COPY)
+
+
 class LineReader:
     """Reads from `offset`, which always stands just after the last record that was handed out."""
 
-    def __init__(self, file: BinaryIO, offset: int, report: Callable[[int, str], None]) -> None:
+    def __init__(self, file: FileIO, offset: int, report: Callable[[int, str], None]) -> None:
         self.offset = offset
         self._file = file
         self._report = report
         self._counted_bytes = 0
         self._counted_lines = 0
 
-    def blocks(self) -> Iterator[list[Record]]:
-        size = BLOCK_BYTES
+    def blocks(self, buffer: mmap) -> Iterator[list[Record]]:
+        """Records point into the buffer, so each list is good only until the next is asked for."""
+        view, held = memoryview(buffer), 0
         while True:
-            self._file.seek(self.offset)
-            block = self._file.read(size)
-            if end := block.rfind(b"\n") + 1:
-                start = 0
-                while start < end:
-                    stop = block.find(b"\n", start + SLICE_BYTES, end) + 1 or end
-                    records = self._decode(memoryview(block)[start:stop])
-                    self.offset += stop - start
-                    start = stop
-                    yield records
-                if end == len(block) < size:
-                    return
-                size = BLOCK_BYTES
-            elif len(block) < size:
-                yield self._decode_unterminated(block)
+            self._file.seek(self.offset + held)
+            filled = held + self._file.readinto(view[held : held + BLOCK_BYTES])
+            if filled == held:
+                if held:
+                    yield self._decode_unterminated(buffer[:held])
                 return
-            elif size < MAX_LINE_BYTES:
-                size = min(size * 4, MAX_LINE_BYTES)
-            else:
+            start, end = 0, buffer.rfind(b"\n", held, filled) + 1
+            while start < end:
+                stop = buffer.find(b"\n", start + SLICE_BYTES, end) + 1 or end
+                records = self._decode(view[start:stop])
+                self.offset += stop - start
+                start = stop
+                yield records
+            held = filled - end
+            if end:
+                buffer.move(0, end, held)
+            elif held >= MAX_LINE_BYTES:
                 self._problem(self.offset, f"the line is longer than {MAX_LINE_BYTES >> 20} MB")
                 if not self._skip_line():
                     return
+                held = 0
 
     def _decode(self, lines: memoryview) -> list[Record]:
         try:
