@@ -23,7 +23,8 @@ class Archive:
         self.settings = settings
         self._is_new = is_new
         self._waiting: set[str] = set()
-        self._unmerged: set[str] = set()
+        # For each table with rows to merge, the last row that it had before them.
+        self._unmerged: dict[str, int | None] = {}
         self._is_derived = False
         self._has_forgotten = bool(connection.execute("from _facts.forgotten limit 1").fetchall())
 
@@ -44,7 +45,7 @@ class Archive:
         self._insert(self.connection, name, query)
 
     def merge(self) -> None:
-        names = [name for name in FACTS if name in self._waiting | self._unmerged]
+        names = [name for name in FACTS if name in self._waiting or name in self._unmerged]
         if self._is_new and len(names) > 1:
             in_parallel(self.connection, self._merge_table, names)
         else:
@@ -61,8 +62,9 @@ class Archive:
     def _insert(self, connection: Connection, name: str, query: str) -> None:
         """Forgotten rows are left out here, since a row that is written and then deleted stays in the file."""
         condition = not_forgotten(name) if self._has_forgotten else "true"
+        if name not in self._unmerged:
+            [(self._unmerged[name],)] = connection.execute(f"select max(rowid) from _facts.{name}").fetchall()
         connection.execute(f"insert into _facts.{name} by name from ({query}) where {condition}")
-        self._unmerged.add(name)
         self._is_derived = False
 
     def _insert_waiting(self, connection: Connection, name: str) -> None:
@@ -75,15 +77,17 @@ class Archive:
     def _merge_table(self, connection: Connection, name: str) -> None:
         if name in self._waiting:
             self._insert_waiting(connection, name)
-        key = FACTS[name].key
-        repeated = f"select {key} from _facts.{name} group by all having count(*) > 1"
+        key, last_merged = FACTS[name].key, self._unmerged.pop(name)
+        is_added = (
+            "true" if last_merged is None else f"{key} in (select {key} from _facts.{name} where rowid > {last_merged})"
+        )
+        repeated = f"select {key} from _facts.{name} where {is_added} group by all having count(*) > 1"
         if connection.execute(f"create or replace temp table repeated as {repeated}").fetchall() != [(0,)]:
             copies = f"_facts.{name} where {key} in (from repeated)"
             connection.execute(f"""
                 create or replace temp table merged as {merged_rows(name, copies)};
                 delete from {copies};
                 insert into _facts.{name} by name from merged""")
-        self._unmerged.remove(name)
 
 
 @contextmanager

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from sublens.errors import SublensError
 from sublens.places import sample_folder
-from sublens.transcripts.keys import key
 from sublens.transcripts.location import COMPACTION_FILE, META_SUFFIX, UNREAD, Job, claude_home, meta_path
 
 _NOT_TRANSCRIPTS = {"journal.jsonl", "history.jsonl"}
 _SKIPPED_FOLDERS = {".git", "node_modules", "tool-results", "__MACOSX"}
 _HOME_MARKS = {"settings.json", "history.jsonl", ".claude.json", "shell-snapshots", "plugins", "todos"}
+_marks = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 @dataclass
@@ -69,8 +70,9 @@ def discover(roots: Iterable[Path]) -> Found:
 
 
 def _job(path: str, status: os.stat_result | None, meta: os.stat_result | None) -> Job:
-    marks = [(file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in (status, meta) if file]
-    return Job(path, status.st_size if status else 0, key(str(marks)) if marks else UNREAD, meta is not None)
+    marks = (_marks(status) if status else ()) + (_marks(meta) if meta else ())
+    # Hashes of numbers are the same in every process. One that changed with Python would only cause a reread.
+    return Job(path, status.st_size if status else 0, hash(marks) if marks else UNREAD, meta is not None)
 
 
 def _walk(root: str, files: dict[str, os.stat_result | None]) -> None:

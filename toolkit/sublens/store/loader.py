@@ -60,15 +60,14 @@ def load(
     if paths and summary.notes:
         raise SublensError(summary.notes[0])
 
-    folders = {os.path.dirname(path) for path in found.transcripts}
     # A Claude Code folder matters even when the client has deleted all of its transcripts.
-    folders |= {str(root / "projects") for root, count in found.counts.items() if not count and root in remembered}
+    emptied = [str(root / "projects") for root, count in found.counts.items() if not count and root in remembered]
     new_sources = [path for path, count in found.counts.items() if count and path not in remembered]
     plan = _Plan(
         [*found.transcripts.values()],
         [*found.bundles.values()],
         [Source(displayed(str(path)), bytes(path).hex()) for path in new_sources],
-        {home for home in map(claude_home, folders) if home},
+        {home for home in map(claude_home, [*found.transcripts, *emptied]) if home},
     )
     if exists(db):
         with reading(db) as connection:

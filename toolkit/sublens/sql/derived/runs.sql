@@ -4,12 +4,16 @@ with roots as (
     select run_id, arg_max(ancestor_id, distance) as root_id, max(distance) as distance from _derived.lineage group by run_id
 ),
 -- With no call to say so, a run belongs to the last prompt before it. A typed skill's is written a moment late.
+launched as (
+    select run_id, session_id, epoch_ms(started_at) + 100 as started_ms from run_facts
+    where run_origin in ('skill', 'subtask', 'workflow')
+),
 uncalled as (
     select r.run_id, p.prompt_id
-    from (select run_id, session_id, epoch_ms(started_at) + 100 as started_ms from run_facts
-          where run_origin in ('skill', 'subtask', 'workflow')) r
+    from launched r
     asof join (select session_id, epoch_ms(sent_at) as sent_ms, min(prompt_id) as prompt_id
-               from _facts.prompts join _derived.sessions using (thread_id) group by all) p
+               from _facts.prompts join (from _derived.sessions semi join launched using (session_id)) using (thread_id)
+               group by all) p
         on p.session_id = r.session_id and p.sent_ms <= r.started_ms
 ),
 declared as (

@@ -8,11 +8,12 @@ with starts as (
     group by thread_id
 ),
 copies as (
-    select t.*, coalesce(t.first_uuid, t.session_id) || t.agent_id as opening,
-           min(s.started_by) over (partition by opening) as started_by
-    from _facts.threads t left join starts s using (thread_id)
+    select t.* exclude (file, first_uuid), coalesce(t.first_uuid, t.session_id) || t.agent_id as opening
+    from _facts.threads t
     where t.agent_id is not null
       -- The rest of a 1.0 chain that has lost its head is no new run if its turns are known already.
       and (t.first_uuid is not null or t.agent_id not like 'chain-%' or t.thread_id in (select thread_id from _facts.turns))
-)
-select * exclude (file, first_uuid, opening), left(md5(coalesce(started_by, opening)), 16) as run_id from copies;
+),
+openings as (select opening, min(started_by) as started_by from copies join starts using (thread_id) group by opening)
+select * exclude (opening), left(md5(coalesce(started_by, opening)), 16) as run_id
+from copies left join openings using (opening);
