@@ -20,7 +20,7 @@ _PLACE = ["agent_type", "project", "member"]
 _COUNTS = """
     with main_models as (
         select prompt_id, arg_min(model, (started_at, turn_id)) as model
-        from archive.main.turns where run_id is null and kind = 'response' group by prompt_id
+        from _derived.unpriced_turns where run_id is null and kind = 'response' group by prompt_id
     )
     select o.agent_type, description_id, o.project, o.member, o.session_id, client_version, model,
            min(o.sent_at) as first_at, max(o.sent_at) as last_at, count(*) as offers,

@@ -4,9 +4,10 @@ from datetime import datetime, timedelta
 
 from sublens import periods
 from sublens.analysis.phrases import listed
-from sublens.analysis.scope import Frame, Scope
+from sublens.analysis.scope import Frame, Scope, in_one_reading
 
 
+@in_one_reading
 def gaps(scope: Scope) -> Frame:
     """Each way in which the data can be incomplete: how often it is, out of how many cases, and the effect.
 

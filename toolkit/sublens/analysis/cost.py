@@ -47,7 +47,7 @@ def cost_notes(scope: Scope) -> list[str]:
                count(*) filter (is_incomplete) as incomplete, count(*) filter (lacks_price) as unpriced,
                sum(tokens) filter (lacks_price)::bigint as unpriced_tokens,
                list(distinct coalesce(model, '(unknown)')) filter (lacks_price) as models,
-               (select count(*) from agents where not has_transcript) as lost_runs
+               (select count(*) from {scope.unpriced("agents")} where not has_transcript) as lost_runs
         from (select model, is_output_final, {TOKENS} as tokens, tokens is null or started_at is null as is_incomplete,
                      cost_usd is null and not is_incomplete as lacks_price
               from turns)""").row(0, named=True)

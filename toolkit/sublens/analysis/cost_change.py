@@ -7,7 +7,7 @@ from math import prod
 import polars as pl
 
 from sublens.analysis.billing import AGENT, TOKENS, sums_by_class
-from sublens.analysis.scope import Frame, Names, Scope, selected
+from sublens.analysis.scope import Frame, Names, Scope, in_one_reading, selected
 from sublens.errors import SublensError
 from sublens.periods import Day, parse_day
 
@@ -17,6 +17,7 @@ _SIDES = {"before": ~pl.col("is_after"), "after": pl.col("is_after")}
 _DAY = timedelta(days=1)
 
 
+@in_one_reading
 def cost_change(scope: Scope, by: Names | None = None, *, against: tuple[Day, Day] | None = None) -> Frame:
     """Splits the change in cost since an earlier period into four parts that add up to `change_usd`.
 
@@ -142,7 +143,7 @@ def _distinct_runs(is_in: pl.Expr) -> pl.Expr:
 
 
 def _period(scope: Scope) -> tuple[date, date]:
-    last_day = "select coalesce(max(started_at), now())::date from turns"
+    last_day = f"select coalesce(max(started_at), now())::date from {scope.unpriced('turns')}"
     until = scope.until or scope.sql(last_day).item()
     return scope.since or until - 6 * _DAY, max(until, scope.since or until)
 

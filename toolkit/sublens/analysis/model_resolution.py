@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from sublens.analysis.scope import Frame, Names, Scope, as_list
+from sublens.analysis.scope import Frame, Names, Scope, as_list, in_one_reading
 from sublens.analysis.what_if import priced_models
 from sublens.prices import family, price_key
 
@@ -47,6 +47,7 @@ def model_resolution(scope: Scope, by: Names | None = "agent_type") -> Frame:
     return ways.sort(*groups, -pl.col("runs"), *keys[len(groups) :], nulls_last=True)
 
 
+@in_one_reading
 def model_mismatches(scope: Scope, by: Names | None = None) -> Frame:
     """Agents whose runs were answered by another `model` than the `expected_model`, the most costly first.
 
@@ -99,22 +100,31 @@ def _resolved(scope: Scope) -> Frame:
     runs = scope.sql("""
         with runs as (select *, coalesce(parent_run_id, session_id) as thread from agents where origin <> 'internal'),
         responses as (
-            select coalesce(run_id, session_id) as thread, run_id, turn_id, started_at, model, requested_model
-            from archive.main.turns where kind = 'response' and model is not null
+            select coalesce(run_id, session_id) as thread, run_id, started_at, model, requested_model
+            from _derived.unpriced_turns where kind = 'response' and model is not null
               and thread in (select unnest([run_id, thread]) from runs)
+        ),
+        firsts as (
+            select thread, run_id, model, min(started_at) as first_at, min(requested_model) as requested_model
+            from responses group by all
+        ),
+        -- Most threads keep to one model, and then its first response tells the same as all of them.
+        models_in_use as (
+            select thread, first_at as started_at, model from firsts
+            union all
+            select thread, started_at, model
+            from responses semi join (select thread from firsts group by all having count(*) > 1) using (thread)
         ),
         answers as (
             select run_id, list(model order by first_at, model) as models,
                    arg_min(requested_model, (first_at, model)) as requested_model
-            from (select run_id, model, min(started_at) as first_at, min(requested_model) as requested_model
-                  from responses where run_id is not null group by all)
-            group by run_id
+            from firsts where run_id is not null group by run_id
         )
         select a.run_id, session_id, project, member, coalesce(agent_type, '(unknown)') as agent_type, a.started_at,
                is_built_in, client_version, declared_model, asked_model, parent.model as parent_model,
                models[1] as model, models, answers.requested_model, cost_usd, unpriced_turns
         from runs a
-        asof left join responses parent on parent.thread = a.thread and parent.started_at <= a.started_at
+        asof left join models_in_use parent on parent.thread = a.thread and parent.started_at <= a.started_at
         left join answers on answers.run_id = a.run_id
         order by a.started_at, a.run_id""")
     # Many runs share their evidence, so each case is judged once.

@@ -3,7 +3,7 @@
 import polars as pl
 
 from sublens.analysis.changes import FELL, ROSE, compare_changes, session_counts
-from sublens.analysis.scope import Names, Scope
+from sublens.analysis.scope import Names, Scope, in_one_reading
 
 _REWRITTEN = """description_id in (
     select description_id from descriptions where is_built_in is not true
@@ -17,6 +17,7 @@ _COMPARISON = (
 )
 
 
+@in_one_reading
 def rewrites(scope: Scope, agent_type: Names | None = None) -> pl.DataFrame:
     """One row per rewrite of a custom agent's description, the latest first, with the trigger rate on each side.
 

@@ -91,7 +91,7 @@ def context_kept_out(scope: Scope, by: Names | None = "agent_type") -> Frame:
     return scope.sql(f"""
         with growth as (
             select run_id, max(context_tokens) - arg_min(context_tokens, (started_at, context_tokens)) as grown
-            from archive.main.turns where run_id is not null and kind = 'response' group by run_id
+            from _derived.unpriced_turns where run_id is not null and kind = 'response' group by run_id
         ),
         measured as (
             select *, has_transcript and grown is not null and result_bytes is not null as is_measured

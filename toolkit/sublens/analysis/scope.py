@@ -1,16 +1,18 @@
 """A database and the filters that every question about it shares."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeAlias, TypeVar
 from zoneinfo import ZoneInfo
 
 from sublens import periods
 from sublens.errors import SublensError
 from sublens.settings import read_settings, settings_file
+from sublens.store.connection import kept_open
 from sublens.store.query import query_frame
 from sublens.store.quoting import literal, literals
 from sublens.text import did_you_mean
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 Frame: TypeAlias = "pl.DataFrame"
 Names: TypeAlias = str | Sequence[str]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _OF_SESSION = ("project", "member", "session_id")
 _OF_RUN = (*_OF_SESSION, "agent_type")
@@ -36,6 +40,7 @@ _FILTERED = {
     "definitions": (None, ("agent_type", "member")),
     "members": (None, ("member",)),
 }
+_UNPRICED = {"turns": "_derived.unpriced_turns", "agents": "_derived.runs"}
 _KNOWN_VALUES = {
     "project": "select distinct project from _derived.sessions",
     "member": "select member from archive.main.members",
@@ -152,6 +157,10 @@ class Scope:
         """The condition that the filters put on these columns; empty if they put none."""
         return " and ".join(f"{name} in ({literals(values)})" for name in columns if (values := getattr(self, name)))
 
+    def unpriced(self, table: str) -> str:
+        """The filtered rows of `turns` or `agents` without costs, which take most of a query's time to plan."""
+        return f"(from {_UNPRICED[table]} where {self._condition(table) or 'true'})"
+
     def _condition(self, table: str) -> str:
         time, columns = _FILTERED[table]
         conditions = [self.where_sql(*columns)]
@@ -164,6 +173,17 @@ class Scope:
                     select thread_id from _facts.turns where {self.in_period("started_at")}
                     union select thread_id from _facts.prompts where {self.in_period("sent_at")})))""")
         return " and ".join(filter(None, conditions))
+
+
+def in_one_reading(question: Callable[Concatenate[Scope, P], T]) -> Callable[Concatenate[Scope, P], T]:
+    """For a quick question with several queries: opening the file again costs each a quarter of its time."""
+
+    @wraps(question)
+    def ask(scope: Scope, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        with kept_open(scope.db):
+            return question(scope, *arguments, **keywords)
+
+    return ask
 
 
 def as_list(names: Names | None) -> list[str]:

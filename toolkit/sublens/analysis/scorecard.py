@@ -4,7 +4,7 @@ import polars as pl
 
 from sublens.analysis.changes import NOT_MEASURABLE, TOO_LITTLE
 from sublens.analysis.intervals import rates
-from sublens.analysis.scope import Names, Scope, selected
+from sublens.analysis.scope import Names, Scope, in_one_reading, selected
 from sublens.definitions.tokens import estimate_tokens
 from sublens.errors import SublensError
 from sublens.text import counted, did_you_mean
@@ -21,7 +21,7 @@ _EVENTS = """
         select agent_type, project, member, session_id, prompt_id, min(called_at) as called_at,
                arg_min(is_chosen, (called_at, tool_use_id)) as is_chosen,
                arg_min_null(told_in, (called_at, tool_use_id)) as told_in
-        from delegations anti join archive.main.offers using (prompt_id, agent_type)
+        from delegations anti join _derived.offered using (prompt_id, agent_type)
         where caller_run_id is null group by all
     ),
     happenings as (
@@ -38,11 +38,11 @@ _EVENTS = """
         union all by name
         select 'other run' as event, a.agent_type, o.description_id, a.project, a.member, a.session_id, a.prompt_id,
                outcome, started_at as seen_at
-        from agents a left join archive.main.offers o using (prompt_id, agent_type)
+        from {agents} a left join _derived.offered o using (prompt_id, agent_type)
         where origin <> 'internal' and tool_use_id is null
     )
     select h.*, coalesce(p.is_scripted, false) as is_scripted
-    from happenings h left join archive.main.prompts p using (prompt_id) where agent_type is not null"""
+    from happenings h left join _facts.prompts p using (prompt_id) where agent_type is not null"""
 _IS_OFFER = "event = 'offer' and not is_scripted"
 _NUMBERS = {
     "offers": _IS_OFFER,
@@ -58,18 +58,19 @@ _NUMBERS = {
     "refused": "outcome = 'refused'",
 }
 _OFFER_COVERAGE = """
-    select count(*), count(*) filter (prompt_id not in (select prompt_id from archive.main.offers))
+    select count(*), count(*) filter (prompt_id not in (select prompt_id from _derived.offered))
     from prompts where not is_local and not is_scripted"""
 _FACTS = """
     with known as (
         select agent_type, description_id, description, is_built_in from descriptions
         union all
-        select agent_type, null, null, bool_and(is_built_in) from agents group by agent_type
+        select agent_type, null, null, bool_and(is_built_in) from {agents} group by agent_type
     )
     select *, agent_type in (select session_agent from sessions where session_agent is not null) as is_session_agent
     from known"""
 
 
+@in_one_reading
 def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
     """One row per agent and description: how often it was on offer, told and chosen, and a plain verdict.
 
@@ -86,7 +87,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         usage.where(since="30d").scorecard()
     """
     split = list(scope.grouping(by, {"project": "project", "member": "member"}))
-    keys = [*split, "agent_type", "description_id"]
+    keys, agents = [*split, "agent_type", "description_id"], scope.unpriced("agents")
     counts = ", ".join(f"count(*) filter ({condition}) as {name}" for name, condition in _NUMBERS.items())
     sessions = scope.sql(f"""
         select agent_type, description_id, project, member, session_id, {counts},
@@ -96,10 +97,11 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
                min(told_in) filter ({_NUMBERS["told"]}) as told_in,
                min(seen_at) as first_seen_at, max(seen_at) as last_seen_at,
                max(seen_at) filter (event = 'offer') as last_offered_at
-        from ({_EVENTS}) group by all""")
+        from ({_EVENTS.format(agents=agents)}) group by all""")
     last_offer = pl.col("last_offered_at")
     totals = (
-        sessions.with_columns(is_current=last_offer == last_offer.max().over("agent_type", "project", "member"))
+        sessions.lazy()
+        .with_columns(is_current=last_offer == last_offer.max().over("agent_type", "project", "member"))
         .group_by(keys)
         .agg(
             pl.col(*_NUMBERS, "inferred_offers", "instructed_offers").sum(),
@@ -109,10 +111,16 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         )
     )
     measured = rates(sessions.rename({"untold_offers": "prompts"}), keys).drop("prompts", "chosen")
+    facts = scope.sql(_FACTS.format(agents=agents)).lazy()
     is_described = pl.col("description_id").is_not_null()
     rows = (
-        totals.join(measured, on=keys, how="left", nulls_equal=True)
-        .join(scope.sql(_FACTS), on=["agent_type", "description_id"], how="left", nulls_equal=True)
+        totals.join(measured.lazy(), on=keys, how="left", nulls_equal=True)
+        .join(
+            scope.sql(_FACTS.format(agents=agents)).lazy(),
+            on=["agent_type", "description_id"],
+            how="left",
+            nulls_equal=True,
+        )
         .with_columns(sessions=pl.col("clusters").fill_null(0))
         .with_columns(verdict=_verdict(), version=_version())
         .with_columns(
@@ -120,38 +128,42 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
             description_tokens=pl.col("description").map_elements(estimate_tokens, pl.Int64),
         )
     )
-    return rows.select(
-        *(
+    return (
+        rows.select(
+            *(
+                *split,
+                "agent_type",
+                "version",
+                "verdict",
+                "offers",
+                "untold_offers",
+                "told",
+                "chosen",
+                "rate",
+                "rate_low",
+                "rate_high",
+            ),
+            *(
+                "sessions",
+                "description_tokens",
+                "runs",
+                *ENDINGS,
+                "refused",
+                "subagent_calls",
+                "^scripted_.*$",
+                "inferred_offers",
+                "told_in",
+            ),
+            *("is_built_in", "is_current", "first_seen_at", "last_seen_at", "description_id", "description"),
+        )
+        .sort(
             *split,
-            "agent_type",
-            "version",
-            "verdict",
-            "offers",
-            "untold_offers",
-            "told",
-            "chosen",
-            "rate",
-            "rate_low",
-            "rate_high",
-        ),
-        *(
-            "sessions",
-            "description_tokens",
-            "runs",
-            *ENDINGS,
-            "refused",
-            "subagent_calls",
-            "^scripted_.*$",
-            "inferred_offers",
-            "told_in",
-        ),
-        *("is_built_in", "is_current", "first_seen_at", "last_seen_at", "description_id", "description"),
-    ).sort(
-        *split,
-        -pl.col("chosen").sum().over(*split, "agent_type"),
-        -pl.col("told").sum().over(*split, "agent_type"),
-        *("agent_type", -pl.col("last_seen_at").dt.epoch(), "description_id"),
-        nulls_last=True,
+            -pl.col("chosen").sum().over(*split, "agent_type"),
+            -pl.col("told").sum().over(*split, "agent_type"),
+            *("agent_type", -pl.col("last_seen_at").dt.epoch(), "description_id"),
+            nulls_last=True,
+        )
+        .collect()
     )
 
 
@@ -247,6 +259,7 @@ def unused_in(card: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+@in_one_reading
 def scorecard_prompts(
     scope: Scope, agent_type: Names | None = None, number: str = "chosen", description_id: str | None = None
 ) -> pl.DataFrame:
@@ -264,9 +277,10 @@ def scorecard_prompts(
         known = scope.sql("select description_id from descriptions").to_series()
         if description_id not in known:
             raise SublensError(f"No description {description_id!r} here. {did_you_mean(description_id, known)}")
+    events = _EVENTS.format(agents=scope.unpriced("agents"))
     return scope.sql(
         f"""
-        with counted as (from ({_EVENTS}) where ({_NUMBERS[number]}) and coalesce(description_id = $id, $id is null)),
+        with counted as (from ({events}) where ({_NUMBERS[number]}) and coalesce(description_id = $id, $id is null)),
         first_calls as (
             select prompt_id, agent_type, arg_min(tool_use_id, (called_at, tool_use_id)) as call_id
             from archive.main.delegations where caller_run_id is null group by all
@@ -276,7 +290,7 @@ def scorecard_prompts(
                c.member, c.session_id, c.prompt_id, c.description_id
         from counted c
         left join first_calls f using (prompt_id, agent_type)
-        left join archive.main.prompts p on p.prompt_id = c.prompt_id
+        left join _facts.prompts p on p.prompt_id = c.prompt_id
         left join archive.main.delegations d on d.tool_use_id = if(c.is_called, f.call_id, c.tool_use_id)
         order by seen_at desc, c.prompt_id, outcome""",
         id=description_id,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from sublens.analysis.delegation import refusals
 from sublens.analysis.phrases import listed
 from sublens.analysis.runs import peaks
-from sublens.analysis.scope import Frame, Scope
+from sublens.analysis.scope import Frame, Scope, in_one_reading
 from sublens.display import Answer, usd
 from sublens.errors import SublensError
 from sublens.text import counted
@@ -15,11 +15,18 @@ LONGEST_PAUSE_MINUTES = 5
 
 def busiest_sessions(scope: Scope, limit: int = 10) -> Frame:
     """The sessions with the most subagent runs, then the most turns."""
+    return _busiest(scope, limit, is_priced=True)
+
+
+def _busiest(scope: Scope, limit: int, *, is_priced: bool) -> Frame:
+    turns, cost = ("turns", "sum(cost_usd)") if is_priced else (scope.unpriced("turns"), "null")
     return scope.sql(
-        """
-        with ran as (select session_id, count(*) as runs from agents where origin <> 'internal' group by all),
-        billed as (select session_id, count(*) as turns, sum(cost_usd) as cost_usd from turns group by all)
-        select session_id, project, started_at, coalesce(ran.runs, 0) as runs, coalesce(billed.turns, 0) as turns,
+        f"""
+        with ran as (
+            select session_id, count(*) as runs from {scope.unpriced("agents")} where origin <> 'internal' group by all
+        ),
+        billed as (select session_id, count(*) as turn_count, {cost} as cost_usd from {turns} group by session_id)
+        select session_id, project, started_at, coalesce(ran.runs, 0) as runs, coalesce(turn_count, 0) as turns,
                cost_usd
         from sessions left join ran using (session_id) left join billed using (session_id)
         order by runs desc, turns desc, session_id limit $most""",
@@ -27,6 +34,7 @@ def busiest_sessions(scope: Scope, limit: int = 10) -> Frame:
     )
 
 
+@in_one_reading
 def session_tree(scope: Scope, session: str | None = None) -> Frame:
     """Who started whom: a session's runs, each after its parent. `position` numbers them in that order.
 
@@ -36,6 +44,7 @@ def session_tree(scope: Scope, session: str | None = None) -> Frame:
     return _tree(_one_session(scope, session))
 
 
+@in_one_reading
 def session_timeline(scope: Scope, session: str | None = None) -> Frame:
     """When a session's main thread and runs were at work: a row per request, then a row per run.
 
@@ -45,18 +54,19 @@ def session_timeline(scope: Scope, session: str | None = None) -> Frame:
     import polars as pl
 
     whole = _one_session(scope, session)
-    requests = whole.sql("""
+    turns = whole.unpriced("turns")
+    requests = whole.sql(f"""
         with events as (
             select prompt_id, sent_at as seen_at from prompts where not is_local
-            union all select prompt_id, started_at from turns where run_id is null
+            union all select prompt_id, started_at from {turns} where run_id is null
         )
         select 0::bigint as position, '(main thread)' as agent_type, min(seen_at) as started_at,
                max(seen_at) as last_seen_at
         from events where seen_at is not null group by prompt_id order by started_at, last_seen_at""")
     runs = _tree(whole).select(*requests.columns, "run_id", "level", "task_label", "is_background", "outcome")
     spans = pl.concat([requests, runs], how="diagonal").with_columns(pl.coalesce("last_seen_at", "started_at"))
-    moments = pl.concat([whole.sql("select started_at from turns").to_series(), *spans["started_at", "last_seen_at"]])
-    moments = moments.drop_nulls().unique().sort()
+    responses = whole.sql(f"select started_at from {turns}").to_series()
+    moments = pl.concat([responses, *spans["started_at", "last_seen_at"]]).drop_nulls().unique().sort()
     minutes = (moments.diff().dt.total_microseconds() / 60e6).fill_null(0).clip(0, LONGEST_PAUSE_MINUTES).cum_sum()
     clock = pl.DataFrame({"moment": moments, "minutes": minutes})
     for column, name in (("started_at", "start_minutes"), ("last_seen_at", "end_minutes")):
@@ -64,6 +74,7 @@ def session_timeline(scope: Scope, session: str | None = None) -> Frame:
     return spans
 
 
+@in_one_reading
 def run_tool_calls(scope: Scope, run_id: str | None = None, *, session: str | None = None) -> Frame:
     """One run's tool calls in order. Their inputs and outputs are never stored.
 
@@ -85,6 +96,7 @@ def run_tool_calls(scope: Scope, run_id: str | None = None, *, session: str | No
     )
 
 
+@in_one_reading
 def session_answer(scope: Scope, session: str | None = None) -> Answer:
     """What happened in a session, in a few sentences. The default is the busiest session."""
     whole = _one_session(scope, session)
@@ -119,7 +131,7 @@ def session_answer(scope: Scope, session: str | None = None) -> Answer:
 
 
 def _one_session(scope: Scope, session: str | None) -> Scope:
-    chosen = scope.known("session_id", session) or tuple(busiest_sessions(scope, 1)["session_id"])
+    chosen = scope.known("session_id", session) or tuple(_busiest(scope, 1, is_priced=False)["session_id"])
     if not chosen:
         return scope
     return Scope(scope.db, scope.timezone, scope.week_start, session_id=chosen)

@@ -3,12 +3,13 @@
 import re
 
 from sublens.analysis.billing import TURN_DIMENSIONS, turns_with
-from sublens.analysis.scope import Frame, Names, Scope, ordering, selected
+from sublens.analysis.scope import Frame, Names, Scope, in_one_reading, ordering, selected
 from sublens.errors import SublensError
 from sublens.prices import family, price_key
 from sublens.text import did_you_mean
 
 
+@in_one_reading
 def what_if(scope: Scope, model: str, by: Names | None = "agent_type") -> Frame:
     """Reprices past turns as if `model` had answered them. It assumes the same tokens and says nothing of quality.
 
@@ -37,6 +38,7 @@ def what_if(scope: Scope, model: str, by: Names | None = "agent_type") -> Frame:
 
 def priced_models(scope: Scope) -> dict[str, str]:
     """From each name that has a price, aliases included, to its row in the price table."""
-    used = dict(scope.sql("select distinct model, model in (select name from models) from prices").iter_rows())
+    prices = scope.sql("select distinct model, model in (select price_key from _derived.models) from prices")
+    used = dict(prices.iter_rows())
     oldest_first = sorted(used, key=lambda name: (used[name], [int(part) for part in re.findall(r"\d+", name)], name))
     return {alias: name for name in oldest_first if (alias := family(name))} | {name: name for name in used}

@@ -3,8 +3,9 @@
 import polars as pl
 
 from sublens.analysis.intervals import rates
-from sublens.analysis.scope import Scope
-from sublens.analysis.scorecard import scorecard
+from sublens.analysis.scope import Scope, in_one_reading
+from sublens.analysis.scorecard import trigger_rate
+from sublens.definitions.tokens import estimate_tokens
 
 _text, _tokens = pl.col("description"), pl.col("description_tokens")
 # For each feature, its values in order, and the first condition that holds gives a description its value.
@@ -28,6 +29,7 @@ _FEATURES = {
 }
 
 
+@in_one_reading
 def wording(scope: Scope) -> pl.DataFrame:
     """Trigger rates of custom agents by the length, "use proactively", examples and language of their descriptions.
 
@@ -37,7 +39,12 @@ def wording(scope: Scope) -> pl.DataFrame:
 
         usage.wording()
     """
-    card = scorecard(scope).filter(~pl.col("is_built_in").fill_null(False)).rename({"untold_offers": "prompts"})
+    texts = scope.sql("select description_id, description from descriptions where is_built_in is not true")
+    card = (
+        trigger_rate(scope, by=None)
+        .join(texts, on="description_id")
+        .with_columns(prompts="untold_offers", description_tokens=_text.map_elements(estimate_tokens, pl.Int64))
+    )
     counts = pl.concat(
         card.select(
             *("agent_type", "prompts", "chosen"),

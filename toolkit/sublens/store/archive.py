@@ -62,7 +62,10 @@ class Archive:
     def _insert(self, connection: Connection, name: str, query: str) -> None:
         """Forgotten rows are left out here, since a row that is written and then deleted stays in the file."""
         condition = not_forgotten(name) if self._has_forgotten else "true"
-        if name not in self._unmerged:
+        if self._is_new:
+            # Its commits renumber the rows, and nearly all of them are added anyway.
+            self._unmerged[name] = None
+        elif name not in self._unmerged:
             [(self._unmerged[name],)] = connection.execute(f"select max(rowid) from _facts.{name}").fetchall()
         connection.execute(f"insert into _facts.{name} by name from ({query}) where {condition}")
         self._is_derived = False
@@ -78,9 +81,8 @@ class Archive:
         if name in self._waiting:
             self._insert_waiting(connection, name)
         key, last_merged = FACTS[name].key, self._unmerged.pop(name)
-        is_added = (
-            "true" if last_merged is None else f"{key} in (select {key} from _facts.{name} where rowid > {last_merged})"
-        )
+        added = f"select {key} from _facts.{name} where rowid > {last_merged}"
+        is_added = "true" if last_merged is None else f"{key} in ({added})"
         repeated = f"select {key} from _facts.{name} where {is_added} group by all having count(*) > 1"
         if connection.execute(f"create or replace temp table repeated as {repeated}").fetchall() != [(0,)]:
             copies = f"_facts.{name} where {key} in (from repeated)"

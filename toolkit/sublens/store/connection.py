@@ -38,6 +38,7 @@ _FOR_WRITING = {"preserve_insertion_order": "false"}
 _SESSION = "set timezone = 'UTC'; set operator_memory_limit = '256MB'"
 # File locks do not keep the threads of one process apart.
 _in_use = threading.RLock()
+_open_for_reading: set[Path] = set()
 
 
 def exists(db: Path) -> bool:
@@ -53,19 +54,32 @@ def scratch_folder(db: Path) -> Path:
 @contextmanager
 def reading(db: Path) -> Iterator[Connection]:
     """A read-only connection whose default database is the archive."""
+    with kept_open(db), _reader().cursor() as connection:
+        connection.execute("use archive")
+        yield connection
+
+
+@contextmanager
+def kept_open(db: Path) -> Iterator[None]:
+    """Readings inside see one state of the file and share its caches. A load has to wait, so keep it short."""
     import duckdb
 
-    if not exists(db):
-        raise SublensError(f"There is no database at {db} yet. Run `sublens load` first.")
-    with _in_use, _reader().cursor() as connection:
-        _attach(connection, db, "read_only")
+    with _in_use:
+        if db in _open_for_reading:
+            yield
+            return
+        if not exists(db):
+            raise SublensError(f"There is no database at {db} yet. Run `sublens load` first.")
         try:
-            format_version(connection, db)
-            yield connection
+            with _reader().cursor() as connection:
+                _attach(connection, db, "read_only")
+                format_version(connection, db)
+            _open_for_reading.add(db)
+            yield
         except (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException) as error:
             raise SublensError(f"Cannot read {db}, which may be damaged: {first_line(error)}") from None
         finally:
-            connection.close()
+            _open_for_reading.discard(db)
             _reader().execute("detach database if exists archive")
 
 

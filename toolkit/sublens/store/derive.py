@@ -15,7 +15,7 @@ _SQL = Path(__file__).parents[1] / "sql"
 # Each step may read those before it.
 _STEPS = (
     *("sessions", "definitions", "names", "thread_calls", "thread_runs", "run_facts", "lineage", "runs", "threads"),
-    *("rosters", "listings", "prompts", "calls", "tellings", "told", "delegations", "format_drift"),
+    *("rosters", "listings", "prompts", "calls", "tellings", "told", "delegations", "format_drift", "rates"),
 )
 _VIEWS = (
     *("sessions", "prompts", "prices", "turns", "tool_calls", "agents", "delegations", "models"),

@@ -11,12 +11,10 @@ with marks as (
           select prompt_id, agent_type, told_by, told_in from _derived.told where tool_use_id is null)
     group by prompt_id, agent_type
 )
-select p.prompt_id, r.description_id, r.agent_type, p.session_id, p.project, p.member, p.sent_at,
+select o.prompt_id, o.description_id, o.agent_type, o.session_id, o.project, o.member, o.sent_at,
        m.told_by, m.told_in, coalesce(m.is_called, false) as is_called,
-       coalesce(m.is_called and m.told_by is null, false) as is_chosen, r.is_inferred
-from _derived.prompt_rosters p
-join _derived.rosters r using (roster_id)
-left join marks m using (prompt_id, agent_type);
+       coalesce(m.is_called and m.told_by is null, false) as is_chosen, o.is_inferred
+from _derived.offered o left join marks m using (prompt_id, agent_type);
 
 comment on view offers is 'One row per prompt and description on offer at that prompt. A prompt with no rows has an unknown offer.';
 comment on column offers.prompt_id is 'The prompt.';

@@ -1,42 +1,32 @@
--- The one definition of cost. With a model's name, it prices every turn as if that model had answered.
-create or replace macro _derived.turns_priced_as(other_model) as table
-with counted as (
-    select *, coalesce(cache_write_1h_tokens, 0 * cache_write_tokens) as write_1h,
-           greatest(cache_write_tokens, write_1h) - write_1h as write_5m,
-           input_tokens + cache_read_tokens + write_5m + write_1h as context_tokens
-    from _facts.turns
-),
-rates as (
-    select m.model as model_id, p.* exclude (model)
-    from _derived.models m join _derived.prices p on p.model = coalesce(other_model, m.price_key)
-),
-factors as (
-    select t.*, r.*,
-           (1 - r.discount) / 1e6 * case when t.speed = 'fast' then r.fast_factor else 1 end
-                                  * case when t.geo = 'us' then r.us_factor else 1 end as factor,
-           factor * case when t.context_tokens > r.long_prompt_tokens then r.long_input_factor else 1 end
-               as input_factor,
-           factor * case when t.context_tokens > r.long_prompt_tokens then r.long_output_factor else 1 end
-               as output_factor
-    from counted t
-    left join rates r on r.model_id = t.model and t.started_at >= r.valid_from and t.started_at < r.valid_until
-                     and t.context_tokens + t.output_tokens is not null
-)
+create or replace view _derived.unpriced_turns as
 select t.turn_id, t.message_id, o.session_id, o.project, o.member, o.run_id, o.agent_type, o.origin,
        coalesce(t.prompt_id, o.prompt_id) as prompt_id, coalesce(t.kind, 'response') as kind,
        t.model, t.requested_model, t.speed, t.geo, t.effort, t.started_at,
        t.input_tokens, t.output_tokens, t.cache_read_tokens,
-       t.write_5m as cache_write_5m_tokens, t.write_1h as cache_write_1h_tokens, t.context_tokens,
-       coalesce(t.web_searches, 0) as web_searches, coalesce(t.is_output_final, false) as is_output_final,
-       t.input_tokens * t.input * input_factor as input_cost_usd,
-       t.output_tokens * t.output * output_factor as output_cost_usd,
-       t.cache_read_tokens * t.cache_read * input_factor as cache_read_cost_usd,
-       t.write_5m * t.cache_write_5m * input_factor as cache_write_5m_cost_usd,
-       t.write_1h * t.cache_write_1h * input_factor as cache_write_1h_cost_usd,
-       coalesce(t.web_searches, 0) * t.web_search * (1 - t.discount) as web_search_cost_usd,
-       input_cost_usd + output_cost_usd + cache_read_cost_usd + cache_write_5m_cost_usd + cache_write_1h_cost_usd
-           + web_search_cost_usd as cost_usd
-from factors t left join _derived.threads o using (thread_id);
+       greatest(t.cache_write_tokens, t.cache_write_1h_tokens) - coalesce(t.cache_write_1h_tokens, 0)
+           as cache_write_5m_tokens,
+       coalesce(t.cache_write_1h_tokens, 0 * t.cache_write_tokens) as cache_write_1h_tokens,
+       t.input_tokens + t.cache_read_tokens + greatest(t.cache_write_tokens, t.cache_write_1h_tokens) as context_tokens,
+       coalesce(t.web_searches, 0) as web_searches, coalesce(t.is_output_final, false) as is_output_final
+from _facts.turns t left join _derived.threads o using (thread_id);
+
+-- The one definition of cost. With a model's name, it prices every turn as if that model had answered.
+create or replace macro _derived.turns_priced_as(other_model) as table
+with priced as (
+    select t.*, t.input_tokens * r.input as input_cost_usd, t.output_tokens * r.output as output_cost_usd,
+           t.cache_read_tokens * r.cache_read as cache_read_cost_usd,
+           t.cache_write_5m_tokens * r.cache_write_5m as cache_write_5m_cost_usd,
+           t.cache_write_1h_tokens * r.cache_write_1h as cache_write_1h_cost_usd,
+           t.web_searches * r.web_search as web_search_cost_usd
+    from _derived.unpriced_turns t
+    left join _derived.rates r
+        on r.model = coalesce(other_model, t.model) and t.started_at >= r.valid_from and t.started_at < r.valid_until
+       and r.is_fast = (t.speed is not distinct from 'fast') and r.is_us = (t.geo is not distinct from 'us')
+       and t.context_tokens > r.above_tokens and t.context_tokens <= r.up_to_tokens and t.output_tokens is not null
+)
+select *, input_cost_usd + output_cost_usd + cache_read_cost_usd + cache_write_5m_cost_usd + cache_write_1h_cost_usd
+              + web_search_cost_usd as cost_usd
+from priced;
 
 create or replace view main.turns as
 from _derived.turns_priced_as(null);
