@@ -57,6 +57,12 @@ _NUMBERS = {
     **{outcome: f"outcome = '{outcome}' and is_resume is not true" for outcome in ENDINGS},
     "refused": "outcome = 'refused'",
 }
+_COLUMNS = (
+    *("agent_type", "version", "verdict", "offers", "untold_offers", "told", "chosen", "rate", "rate_low", "rate_high"),
+    *("sessions", "description_tokens", "runs", *ENDINGS, "refused", "subagent_calls", "^scripted_.*$"),
+    *("inferred_offers", "told_in", "is_built_in", "is_current", "first_seen_at", "last_seen_at"),
+    *("description_id", "description"),
+)
 _OFFER_COVERAGE = """
     select count(*), count(*) filter (prompt_id not in (select prompt_id from _derived.offered))
     from prompts where not is_local and not is_scripted"""
@@ -115,12 +121,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
     is_described = pl.col("description_id").is_not_null()
     rows = (
         totals.join(measured.lazy(), on=keys, how="left", nulls_equal=True)
-        .join(
-            scope.sql(_FACTS.format(agents=agents)).lazy(),
-            on=["agent_type", "description_id"],
-            how="left",
-            nulls_equal=True,
-        )
+        .join(facts, on=["agent_type", "description_id"], how="left", nulls_equal=True)
         .with_columns(sessions=pl.col("clusters").fill_null(0))
         .with_columns(verdict=_verdict(), version=_version())
         .with_columns(
@@ -128,43 +129,12 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
             description_tokens=pl.col("description").map_elements(estimate_tokens, pl.Int64),
         )
     )
-    return (
-        rows.select(
-            *(
-                *split,
-                "agent_type",
-                "version",
-                "verdict",
-                "offers",
-                "untold_offers",
-                "told",
-                "chosen",
-                "rate",
-                "rate_low",
-                "rate_high",
-            ),
-            *(
-                "sessions",
-                "description_tokens",
-                "runs",
-                *ENDINGS,
-                "refused",
-                "subagent_calls",
-                "^scripted_.*$",
-                "inferred_offers",
-                "told_in",
-            ),
-            *("is_built_in", "is_current", "first_seen_at", "last_seen_at", "description_id", "description"),
-        )
-        .sort(
-            *split,
-            -pl.col("chosen").sum().over(*split, "agent_type"),
-            -pl.col("told").sum().over(*split, "agent_type"),
-            *("agent_type", -pl.col("last_seen_at").dt.epoch(), "description_id"),
-            nulls_last=True,
-        )
-        .collect()
+    order = (
+        *split,
+        *(-pl.col(name).sum().over(*split, "agent_type") for name in ("chosen", "told")),
+        *("agent_type", -pl.col("last_seen_at").dt.epoch(), "description_id"),
     )
+    return rows.select(*split, *_COLUMNS).sort(order, nulls_last=True).collect()
 
 
 def _verdict() -> pl.Expr:

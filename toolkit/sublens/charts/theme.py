@@ -15,6 +15,7 @@ from sublens.text import printable
 Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart | alt.HConcatChart | alt.VConcatChart
 
 WIDTH = 560
+NO_TITLE = alt.Undefined
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, SKY, RED, PINK, YELLOW = (
     "#0072b2",

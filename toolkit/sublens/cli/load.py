@@ -20,4 +20,5 @@ def load(paths: tuple[str, ...], db: str | None, sample: bool, scheduler: str | 
     from sublens import places
     from sublens.store.discovery import places_to_load
 
-    click.echo(load_with_progress(places.database(db, sample=sample), places_to_load(paths, sample), scheduler))
+    database = places.database(db, sample=sample)
+    click.echo(load_with_progress(database, places_to_load(paths, sample), scheduler=scheduler))

@@ -62,16 +62,16 @@ def scope_of(db: str | None, sample: bool, no_load: bool, **filters: Any) -> "Sc
     if no_load and (exists(path) or not sample):
         make_current(path, read_settings())
     else:
-        for note in load_with_progress(path, [places.sample_folder()] if sample else []).notes:
+        for note in load_with_progress(path, [places.sample_folder()] if sample else [], needed_next="polars").notes:
             click.echo(printable(note), err=True)
     return Scope.of(path).where(**filters)
 
 
-def load_with_progress(db: Path, paths: Sequence[str | Path], scheduler: str | None = None) -> "LoadSummary":
+def load_with_progress(db: Path, paths: Sequence[str | Path], **options: Any) -> "LoadSummary":
     from sublens.store.loader import load
 
     with _progress_bar() as progress:
-        return load(db, paths, scheduler=scheduler, progress=progress if sys.stderr.isatty() else None)
+        return load(db, paths, progress=progress if sys.stderr.isatty() else None, **options)
 
 
 @contextmanager

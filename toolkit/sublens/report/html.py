@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from importlib.resources import files
 
-import altair as alt
 import polars as pl
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
@@ -59,7 +58,7 @@ def _figure(chart_name: str, frame: pl.DataFrame) -> _Figure:
     chart = getattr(charts, chart_name)(frame)
     heading = chart.title.to_dict(validate=False)
     subtitle = heading.get("subtitle", "")
-    chart.title, chart.width, chart.padding = alt.Undefined, _CHART_WIDTH, 4
+    chart.title, chart.width, chart.padding = theme.NO_TITLE, _CHART_WIDTH, 4
     chart.autosize = {"type": "fit-x", "contains": "padding"}
     chart.config = {
         "legend": {"orient": "bottom", "columns": 2, "labelLimit": 120, "labelFontSize": 11},

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 
 from sublens.errors import SublensError
@@ -43,8 +44,12 @@ def load(
     *,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    needed_next: str | None = None,
 ) -> LoadSummary:
-    """Loads the paths, each of which must hold something; with none, those loaded before or the usual places."""
+    """Loads the paths, each of which must hold something; with none, those loaded before or the usual places.
+
+    The module `needed_next` is imported while DuckDB works, which leaves Python idle.
+    """
     settings = read_settings()
     remembered = []
     if exists(db):
@@ -76,7 +81,7 @@ def load(
                 summary.after = summary.before
                 summary.notes += health_notes(connection)
                 return summary
-    _update(db, plan, settings, scheduler, progress, summary)
+    _update(db, plan, settings, scheduler, progress, needed_next, summary)
     return summary
 
 
@@ -126,8 +131,11 @@ def _update(
     settings: Settings,
     scheduler: str | None,
     progress: Progress | None,
+    needed_next: str | None,
     summary: LoadSummary,
 ) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
     from sublens.store.workers import parsing
 
     with parsing(plan.transcripts, settings.store_prompt_text, scheduler) as batches, updating(db) as archive:
@@ -161,7 +169,10 @@ def _update(
         archive.merge()
         save_definitions(archive, find_definitions(archive.connection, plan.homes))
         archive.connection.execute("update _facts.archive set loaded_at = now()")
-        archive.settle()
+        with ThreadPoolExecutor(1) as meanwhile:
+            if needed_next:
+                meanwhile.submit(import_module, needed_next)
+            archive.settle()
         summary.files_read = len(plan.transcripts) + len(plan.bundles)
         summary.after = count_rows(archive.connection)
         summary.notes += health_notes(archive.connection)
