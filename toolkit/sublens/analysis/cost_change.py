@@ -73,7 +73,7 @@ def cost_change(scope: Scope, by: Names | None = None, *, against: tuple[Day, Da
             until=until,
         )
         .sort(-pl.col("change_usd").abs(), *grouping, nulls_last=True)
-        .collect()
+        .collect(engine="in-memory")
     )
 
 

@@ -58,7 +58,7 @@ def rates(
     design_effect = pl.when(evidence > 0, count > 1).then(blended.clip(1)).otherwise(assumed)
     found = groups.select(
         *by, "prompts", "chosen", "clusters", "rate", effective=pl.col("size") ** 2 / squares / design_effect
-    ).collect()
+    ).collect(engine="in-memory")
 
     quantile = pl.lit(pl.Series(stdtrit(found["clusters"].to_numpy() - 1, 1 - error_rate / 2))).fill_nan(None)
     pull = quantile**2 / pl.col("effective")

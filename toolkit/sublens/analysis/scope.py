@@ -114,7 +114,7 @@ class Scope:
 
         `archive.main.turns` and its like are the tables without the filters.
         """
-        mentioned = set(re.findall(r"\w+", query.lower()))
+        mentioned = set(re.findall(r"(?:archive\.main\.|_facts\.|_derived\.)?\w+", query.lower()))
         filters = {name: condition for name in _FILTERED if name in mentioned and (condition := self._condition(name))}
         return query_frame(self.db, query, parameters, self.timezone.key, filters)
 

@@ -94,15 +94,16 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
     """
     split = list(scope.grouping(by, {"project": "project", "member": "member"}))
     keys, agents = [*split, "agent_type", "description_id"], scope.unpriced("agents")
-    counts = ", ".join(f"count(*) filter ({condition}) as {name}" for name, condition in _NUMBERS.items())
+    is_instructed = f"{_IS_OFFER} and told_by = 'instructed'"
+    numbers = _NUMBERS | {"inferred_offers": f"{_IS_OFFER} and is_inferred", "instructed_offers": is_instructed}
+    # So many aggregates with `filter` would be slower.
+    counts = ", ".join(f"count(case when {condition} then true end) as {name}" for name, condition in numbers.items())
     sessions = scope.sql(f"""
         select agent_type, description_id, project, member, session_id, {counts},
-               count(*) filter ({_IS_OFFER} and is_inferred) as inferred_offers,
-               count(*) filter ({_IS_OFFER} and told_by = 'instructed') as instructed_offers,
-               min(told_in) filter ({_IS_OFFER} and told_by = 'instructed') as instructed_in,
-               min(told_in) filter ({_NUMBERS["told"]}) as told_in,
+               min(case when {is_instructed} then told_in end) as instructed_in,
+               min(case when {_NUMBERS["told"]} then told_in end) as told_in,
                min(seen_at) as first_seen_at, max(seen_at) as last_seen_at,
-               max(seen_at) filter (event = 'offer') as last_offered_at
+               max(case when event = 'offer' then seen_at end) as last_offered_at
         from ({_EVENTS.format(agents=agents)}) group by all""")
     last_offer = pl.col("last_offered_at")
     totals = (
@@ -110,7 +111,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         .with_columns(is_current=last_offer == last_offer.max().over("agent_type", "project", "member"))
         .group_by(keys)
         .agg(
-            pl.col(*_NUMBERS, "inferred_offers", "instructed_offers").sum(),
+            pl.col(*numbers).sum(),
             pl.col("told_in", "instructed_in").drop_nulls().mode().min(),
             pl.col("first_seen_at").min(),
             pl.col("last_seen_at", "is_current").max(),
@@ -134,7 +135,7 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
         *(-pl.col(name).sum().over(*split, "agent_type") for name in ("chosen", "told")),
         *("agent_type", -pl.col("last_seen_at").dt.epoch(), "description_id"),
     )
-    return rows.select(*split, *_COLUMNS).sort(order, nulls_last=True).collect()
+    return rows.select(*split, *_COLUMNS).sort(order, nulls_last=True).collect(engine="in-memory")
 
 
 def _verdict() -> pl.Expr:

@@ -6,6 +6,7 @@ from sublens.analysis.billing import TURN_DIMENSIONS, turns_with
 from sublens.analysis.scope import Frame, Names, Scope, in_one_reading, ordering, selected
 from sublens.errors import SublensError
 from sublens.prices import family, price_key
+from sublens.store.quoting import literal
 from sublens.text import did_you_mean
 
 
@@ -23,17 +24,15 @@ def what_if(scope: Scope, model: str, by: Names | None = "agent_type") -> Frame:
     choices = priced_models(scope)
     if price_key(model) not in choices:
         raise SublensError(f"No price is known for {model!r}. {did_you_mean(model, choices)}")
-    return scope.sql(
-        f"""
-        select {selected(grouping)} $model as what_if_model, count(distinct run_id) as runs,
+    name = literal(choices[price_key(model)])
+    return scope.sql(f"""
+        select {selected(grouping)} {name} as what_if_model, count(distinct run_id) as runs,
                sum(cost_usd) as cost_usd, sum(other_usd) as what_if_usd, sum(other_usd - cost_usd) as change_usd,
                change_usd / nullif(sum(cost_usd) filter (other_usd is not null), 0) as change_share,
                count(*) - count(other_usd - cost_usd) as unpriced_turns
         from {turns_with(grouping)}
-        join (select turn_id, cost_usd as other_usd from _derived.turns_priced_as($model)) using (turn_id)
-        group by all order by {ordering(grouping, "abs(change_usd)")}""",
-        model=choices[price_key(model)],
-    )
+        join (select turn_id, cost_usd as other_usd from _derived.turns_priced_as({name})) using (turn_id)
+        group by all order by {ordering(grouping, "abs(change_usd)")}""")
 
 
 def priced_models(scope: Scope) -> dict[str, str]:

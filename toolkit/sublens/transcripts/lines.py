@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from io import FileIO
-from mmap import ACCESS_COPY, mmap
+from mmap import mmap
 
 import msgspec
 
@@ -19,7 +19,7 @@ _decoder = msgspec.json.Decoder(Record)
 
 def line_buffer() -> mmap:
     """Room for the longest line, of which only the pages in use take memory. Reusing it saves page faults."""
-    return mmap(-1, MAX_LINE_BYTES + BLOCK_BYTES, access=ACCESS_COPY)
+    return mmap(-1, MAX_LINE_BYTES + BLOCK_BYTES)
 
 
 class LineReader:
