@@ -102,8 +102,9 @@ def sizes(options: argparse.Namespace) -> None:
     rows = [[name, *compared(commands[small][name], commands[large][name])] for name in commands[small]]
     table("Commands on a loaded history, in seconds", ["Command", *columns], rows)
     rows = [[name, *compared(calls[small][name]["median"], calls[large][name]["median"])] for name in calls[small]]
-    rows = [[*row, calls[small][row[0]]["first"]] for row in sorted(rows, key=lambda row: -row[1])]
-    table("Calls in a running process, in seconds", ["Call", *columns, f"First call, {small:g} GB"], rows)
+    rows = [[*row, *map(calls[small][row[0]].get, ("first", "filtered"))] for row in sorted(rows, key=lambda r: -r[1])]
+    columns += [f"First call, {small:g} GB", f"With a filter, {small:g} GB"]
+    table("Calls in a running process, in seconds", ["Call", *columns], rows)
 
 
 def shapes(options: argparse.Namespace) -> None:

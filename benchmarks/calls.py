@@ -5,6 +5,7 @@ import json
 import statistics
 import sys
 import time
+from collections.abc import Callable
 
 import sublens
 
@@ -21,6 +22,8 @@ def main(runs: int) -> None:
         "against": usage.sql("select min(started_at), median(started_at) from turns").row(0),
         "query": "select model, count(*) from turns group by all",
     }
+    # A filter costs time to plan, and this one leaves all the rows to work on.
+    filtered = usage.where(since="2000-01-01")
     variants = {f"cost(by={by})": (usage.cost, {"by": by}) for by in ("agent_type", "week", "trigger")}
     for name, method in inspect.getmembers(usage, inspect.ismethod):
         signature = inspect.signature(method)
@@ -29,14 +32,17 @@ def main(runs: int) -> None:
             variants[name] = method, {argument: arguments[argument] for argument in needed}
     medians = {}
     for name, (method, keywords) in variants.items():
-        times = []
-        for _ in range(runs + 1):
-            started = time.perf_counter()
-            method(**keywords)
-            times.append(time.perf_counter() - started)
+        rounds = [[seconds(method, scope, keywords) for scope in (usage, filtered)] for _ in range(runs + 1)]
+        plain, with_filter = map(statistics.median, zip(*rounds[1:], strict=True))
         # A call that keeps something for the next one is charged its first time.
-        medians[name] = {"first": times[0], "median": statistics.median(times[1:])}
+        medians[name] = {"first": rounds[0][0], "median": plain, "filtered": with_filter}
     print(json.dumps(medians))
+
+
+def seconds(method: Callable, usage: sublens.Usage, keywords: dict) -> float:
+    started = time.perf_counter()
+    method.__func__(usage, **keywords)
+    return time.perf_counter() - started
 
 
 if __name__ == "__main__":

@@ -84,6 +84,8 @@ def test_an_open_notebook_holds_no_lock_even_after_a_failed_query(claude, db):
     notebook = sublens.load(db=db)
     with pytest.raises(sublens.SublensError):
         notebook.sql("from nowhere")
+    with pytest.raises(sublens.SublensError, match="No session_id"):
+        notebook.session_timeline("nowhere")
     small_session(claude)
     assert run(*SUBLENS, "load", "--db", db).returncode == 0
     assert column(notebook, "select count(*) from sessions") == [2]

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import date, timedelta
 
 import polars as pl
@@ -53,3 +55,13 @@ def test_idle_days_and_turns_with_no_time_keep_their_place():
     costs = pl.DataFrame({"day": [date(2026, 12, 1), date(2026, 12, 3), None], "cost_usd": [1.0, 2.0, None]})
     days = charts.cost(costs).to_dict(validate=False)["encoding"]["x"]["scale"]["domain"]
     assert days == ["2026-12-01", "2026-12-02", "2026-12-03", "(unknown)"]
+
+
+@pytest.mark.parametrize("module", ["sublens.charts", "sublens.report.html"])
+def test_the_checker_of_iris_is_put_off_but_still_works(module):
+    script = f"""
+import sys, {module}, jsonschema
+print("rfc3987_syntax" in sys.modules, *(jsonschema.FormatChecker().conforms(iri, "iri") for iri in ("a:b", "a b")))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
+    assert (done.stdout, done.stderr) == ("False True False\n", "")

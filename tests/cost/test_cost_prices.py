@@ -129,6 +129,12 @@ def test_own_prices_and_a_discount_correct_history(session, load, own_prices):
     assert "your own prices, less your discount of 20%" in usage.cost_answer()
 
 
+def test_a_model_id_that_is_also_the_name_of_another_price_is_priced_once(session, load, own_prices):
+    session.reply(model="claude-own-0")
+    own_prices("".join(f'[[price]]\nmodel = "{name}"\n{NEW_MODEL}' for name in ("claude-own", "claude-own-0-0")))
+    assert load(session).sql("select cost_usd from turns").rows() == [(approx(0.00012),)]
+
+
 def test_dated_overrides_apply_by_date_whatever_their_order(own_prices):
     entry = '[[price]]\nmodel = "claude-opus-5-6"\nsince = {}\ninput = {}\n'
     own_prices(entry.format("2026-12-01", 1) + entry.format('"2026-11-01"', 2))

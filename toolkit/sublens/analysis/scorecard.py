@@ -130,10 +130,12 @@ def scorecard(scope: Scope, by: Names | None = None) -> pl.DataFrame:
             description_tokens=pl.col("description").map_elements(estimate_tokens, pl.Int64),
         )
     )
-    order = (
+    order: tuple[str | pl.Expr, ...] = (
         *split,
         *(-pl.col(name).sum().over(*split, "agent_type") for name in ("chosen", "told")),
-        *("agent_type", -pl.col("last_seen_at").dt.epoch(), "description_id"),
+        "agent_type",
+        -pl.col("last_seen_at").dt.epoch(),
+        "description_id",
     )
     return rows.select(*split, *_COLUMNS).sort(order, nulls_last=True).collect(engine="in-memory")
 
@@ -263,6 +265,6 @@ def scorecard_prompts(
         left join first_calls f using (prompt_id, agent_type)
         left join _facts.prompts p on p.prompt_id = c.prompt_id
         left join archive.main.delegations d on d.tool_use_id = if(c.is_called, f.call_id, c.tool_use_id)
-        order by seen_at desc, c.prompt_id, outcome""",
+        order by seen_at desc, c.prompt_id, c.agent_type, outcome""",
         id=description_id,
     )

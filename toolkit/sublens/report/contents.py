@@ -18,7 +18,7 @@ from sublens.analysis.resemblance import read_resemblance
 from sublens.analysis.rewrites import rewrites, upgrade_shifts
 from sublens.analysis.run_cost import dearest_runs
 from sublens.analysis.runs import durations, failure_change, run_outcomes
-from sublens.analysis.scope import Scope, in_one_reading
+from sublens.analysis.scope import Scope
 from sublens.analysis.scorecard import scorecard, unused_agents
 from sublens.report.period import DAY, WEEK, Period, trend_weeks
 
@@ -113,7 +113,6 @@ def gather(scope: Scope, period: Period, *, with_text: bool) -> Contents:
     )
 
 
-@in_one_reading
 def _numbers(scope: Scope) -> Numbers:
     costs = cost(scope, "thread")
     found = delegation_rate(scope).row(0, named=True) | run_outcomes(scope, None).row(0, named=True)
@@ -131,7 +130,6 @@ def _cost_sums() -> dict[str, pl.Expr]:
     return {"cost_usd": total(costs), "subagent_cost_usd": total(costs.filter(pl.col("thread") == "subagents"))}
 
 
-@in_one_reading
 def _trend(scope: Scope, weeks: list[date], costs: pl.DataFrame) -> pl.DataFrame:
     """A week with no activity has NULL throughout."""
     parts = (costs.group_by("week").agg(**_cost_sums()), delegation_rate(scope, "week"), run_outcomes(scope, "week"))
@@ -144,7 +142,6 @@ def _joined(first: pl.DataFrame, others: Iterable[pl.DataFrame], key: str) -> pl
     return first
 
 
-@in_one_reading
 def _split(scope: Scope, by: str) -> pl.DataFrame:
     both = _joined(delegation_rate(scope, by), [cost(scope, by)], by)
     return both.select(
@@ -169,7 +166,6 @@ def _members(now: Scope, before: Scope, members: pl.DataFrame) -> pl.DataFrame:
     return rows.sort(-pl.col("cost_usd"), "member", nulls_last=True)
 
 
-@in_one_reading
 def _agents(scope: Scope, times: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
     """Every agent that started or was billed in the period."""
     is_agent = ~pl.col("agent_type").is_in(["(main thread)", "(internal)"])
@@ -183,7 +179,6 @@ def _agents(scope: Scope, times: pl.DataFrame, models: pl.DataFrame) -> pl.DataF
     return rows.sort(-pl.col("cost_usd"), -pl.col("runs"), "agent_type", nulls_last=True)
 
 
-@in_one_reading
 def _mismatches(now: Scope, before: Scope) -> pl.DataFrame:
     keys = ["agent_type", "mismatch", "expected_model", "model"]
     found = model_mismatches(now).select(*keys, "runs", "cost_usd", "extra_usd")
