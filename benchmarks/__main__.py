@@ -61,10 +61,14 @@ def commands_on_loaded(tools: Tools) -> dict[str, Command]:
     return {
         "load, nothing new": tools.sublens("load"),
         "cost --no-load": tools.sublens("cost", "--no-load"),
+        "cost --no-load --change": tools.sublens("cost", "--no-load", "--change"),
+        "runs --no-load": tools.sublens("runs", "--no-load"),
         "descriptions --no-load": tools.sublens("descriptions", "--no-load"),
+        "descriptions --no-load --agent-type": tools.sublens("descriptions", "--no-load", "--agent-type", "Explore"),
         "sql": tools.sublens("sql", _TOTALS),
         "report -o report.html": tools.sublens("report", "-o", tools.home / "report.html"),
         "export": tools.sublens("export", "--no-load", "-o", tools.home / "bundle.zip"),
+        "forget": tools.forget(),
     }
 
 

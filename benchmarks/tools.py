@@ -32,6 +32,19 @@ class Tools:
         command.prepare = lambda: self.db.unlink(missing_ok=True)
         return command
 
+    def forget(self) -> Command:
+        """Forgets one session, from a copy of the database."""
+        copy = self.home / "copy.duckdb"
+        command = self.sublens("forget", "--no-load", "--yes", "--db", copy, "--session", "")
+        first_session = self.sublens("sql", "select min(session_id) from turns", "--format", "csv")
+
+        def prepare() -> None:
+            shutil.copy(self.db, copy)
+            command.arguments[-1] = first_session.run().split()[-1]
+
+        command.prepare = prepare
+        return command
+
     def ccusage(self) -> Command:
         return Command([*_peer(self.work, "ccusage"), "claude", "weekly", "--offline", "--json"], self.environment)
 

@@ -35,6 +35,7 @@ def copy_notebooks(folder: Path, db: Path) -> list[Path]:
 
 def run_lab(folder: Path, db: Path, *, port: int | None, browser: bool) -> None:
     """Serves on loopback behind Jupyter's token, until the user stops it."""
+    from sublens import quick_jsonschema  # noqa: F401, I001
     from jupyterlab.labapp import LabApp
 
     first = min(shipped("notebooks").glob("*.ipynb")).name

@@ -1,6 +1,6 @@
 """Frame in, Altair chart out. Each chart has the name of the method whose result it draws."""
 
-from sublens.charts import _start  # noqa: F401
+from sublens import quick_jsonschema  # noqa: F401
 from sublens.charts.delegating import delegation_rate, delegations
 from sublens.charts.model_shares import model_mix
 from sublens.charts.run_measures import context_kept_out, durations, peaks, tools

@@ -1,7 +1,7 @@
-"""Saves two seconds on the first chart. It must be imported before Altair.
+"""Imported before Altair or JupyterLab, this makes them start two seconds sooner.
 
-Altair imports jsonschema, which imports a checker of IRIs that comes with Jupyter and compiles its grammars at once.
-No chart needs it, so jsonschema gets a stand-in that imports the real one when it is first used.
+Both import jsonschema, which imports a checker of IRIs that comes with Jupyter and compiles its grammars at once.
+Neither needs it, so jsonschema gets a stand-in that imports the real one when it is first used.
 """
 
 import sys
