@@ -1,4 +1,4 @@
-"""Imported before Altair or JupyterLab, this makes them start two seconds sooner.
+"""Imported before Altair or JupyterLab, this makes them start over a second sooner.
 
 Both import jsonschema, which imports a checker of IRIs that comes with Jupyter and compiles its grammars at once.
 Neither needs it, so jsonschema gets a stand-in that imports the real one when it is first used.

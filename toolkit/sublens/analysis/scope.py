@@ -158,7 +158,7 @@ class Scope:
         return " and ".join(f"{name} in ({literals(values)})" for name in columns if (values := getattr(self, name)))
 
     def unpriced(self, table: str) -> str:
-        """The filtered rows of `turns` or `agents` without costs, which take most of a query's time to plan."""
+        """The filtered rows of `turns` or `agents` without costs, which take much of a query's time."""
         return f"(from {_UNPRICED[table]} where {self._condition(table) or 'true'})"
 
     def _condition(self, table: str) -> str:

@@ -1,5 +1,5 @@
 -- US dollars per token, for each model, period, mode and size of prompt. A model goes by its id or its price's name.
--- With the factors multiplied out here, a query on turns takes a third less time to plan.
+-- With the factors multiplied out here, a query on turns takes a third less time.
 create or replace table _derived.rates as
 with names as (
     select model, price_key from _derived.models
