@@ -30,16 +30,20 @@ def main(runs: int) -> None:
         if not name.startswith("_") and "DataFrame" in str(signature.return_annotation):
             needed = [p.name for p in signature.parameters.values() if p.default is p.empty and p.kind != p.VAR_KEYWORD]
             variants[name] = method, {argument: arguments[argument] for argument in needed}
+    # The calls take turns, so that a slow moment of the machine does not fall on one of them.
+    rounds = [
+        {name: [seconds(*call, scope) for scope in (usage, filtered)] for name, call in variants.items()}
+        for _ in range(runs + 1)
+    ]
     medians = {}
-    for name, (method, keywords) in variants.items():
-        rounds = [[seconds(method, scope, keywords) for scope in (usage, filtered)] for _ in range(runs + 1)]
-        plain, with_filter = map(statistics.median, zip(*rounds[1:], strict=True))
+    for name in variants:
+        plain, with_filter = map(statistics.median, zip(*(times[name] for times in rounds[1:]), strict=True))
         # A call that keeps something for the next one is charged its first time.
-        medians[name] = {"first": rounds[0][0], "median": plain, "filtered": with_filter}
+        medians[name] = {"first": rounds[0][name][0], "median": plain, "filtered": with_filter}
     print(json.dumps(medians))
 
 
-def seconds(method: Callable, usage: sublens.Usage, keywords: dict) -> float:
+def seconds(method: Callable, keywords: dict, usage: sublens.Usage) -> float:
     started = time.perf_counter()
     method.__func__(usage, **keywords)
     return time.perf_counter() - started

@@ -30,9 +30,9 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    # What one large query frees goes back to the system before the next one starts.
+    "allocator_bulk_deallocation_flush_threshold": "32MB",
 }
-# What one large query frees goes back to the system before the next one starts.
-_FOR_READING = {"allocator_bulk_deallocation_flush_threshold": "32MB", "temp_directory": ""}
 _FOR_WRITING = {"preserve_insertion_order": "false"}
 # Past this, joins and sorts go to the scratch folder.
 _SESSION = "set timezone = 'UTC'; set operator_memory_limit = '256MB'"
@@ -152,7 +152,7 @@ def _reader() -> Connection:
     """Starting DuckDB costs five times as much as attaching a file, so one empty instance is kept."""
     import duckdb
 
-    return duckdb.connect(config={**_SETTINGS, **_FOR_READING})
+    return duckdb.connect(config=_SETTINGS | {"temp_directory": ""})
 
 
 def _attach(connection: Connection, db: Path, options: str, name: str = "archive") -> None:
